@@ -1,0 +1,93 @@
+// What spaces, layouts and policies are, and which space can reach which memory.
+#pragma once
+
+#include <cohort/core/macros.hpp>
+
+#include <concepts>
+#include <cstddef>
+#include <type_traits>
+
+namespace cohort {
+
+/// Each kind of type names itself in a member alias, so users' own types can join in.
+template <class T>
+concept ExecutionSpace = std::derived_from<std::remove_cv_t<T>, typename T::execution_space>;
+template <class T>
+concept MemorySpace = std::derived_from<std::remove_cv_t<T>, typename T::memory_space>;
+template <class T>
+concept DeviceType = std::same_as<std::remove_cv_t<T>, typename T::device_type>;
+template <class T>
+concept ArrayLayout = std::same_as<std::remove_cv_t<T>, typename T::array_layout>;
+template <class T>
+concept MemoryTraitsType = std::same_as<std::remove_cv_t<T>, typename T::memory_traits>;
+template <class T>
+concept ExecutionPolicy = std::derived_from<std::remove_cv_t<T>, typename T::execution_policy>;
+template <class T>
+concept Reducer = std::derived_from<std::remove_cv_t<T>, typename T::reducer>;
+template <class T>
+concept AnySpace = ExecutionSpace<T> || MemorySpace<T> || DeviceType<T>;
+
+/// What a team kernel receives, on any space.
+template <class T>
+concept TeamHandle = requires(const T& team) {
+  team.league_rank();
+  team.team_rank();
+  team.team_barrier();
+};
+
+/// An execution space paired with the memory it works on.
+template <class Execution, class Memory>
+struct Device {
+  using execution_space = Execution;
+  using memory_space = Memory;
+  using device_type = Device;
+};
+
+namespace detail {
+
+/// An integer, an enumerator, or a class that converts to one.
+template <class T>
+concept IndexLike = std::is_convertible_v<T, std::size_t> || std::is_enum_v<T>;
+
+/// Whether kernels on `Execution` may touch `Memory`. A memory space answers through
+/// `reachable_from<Execution>`; one that does not is reached by spaces like its own.
+template <class Execution, class Memory>
+constexpr bool reaches() {
+  using Owner = typename Memory::execution_space;
+  if constexpr (requires { Memory::template reachable_from<Execution>; }) {
+    return Memory::template reachable_from<Execution>;
+  } else {
+    return std::same_as<Execution, Owner> || (Execution::runs_on_host && Owner::runs_on_host);
+  }
+}
+
+template <class Memory>
+inline constexpr bool host_reaches = reaches<DefaultHostExecutionSpace, Memory>();
+
+/// Whether a View of `To` may alias memory of `From`: every space that reaches `To` reaches it.
+template <class To, class From>
+constexpr bool may_alias() {
+  if constexpr (requires { To::is_anonymous; } || requires { From::is_anonymous; }) {
+    return true;
+  } else {
+    using Owner = typename To::execution_space;
+    return std::same_as<To, From> ||
+           (std::same_as<Owner, typename From::execution_space> && reaches<Owner, From>() &&
+            (!host_reaches<To> || host_reaches<From>) &&
+            (!reaches<DefaultExecutionSpace, To>() || reaches<DefaultExecutionSpace, From>()));
+  }
+}
+
+}  // namespace detail
+
+/// What code running in `Accessor` can do with `Memory`.
+template <AnySpace Accessor, MemorySpace Memory>
+struct SpaceAccessibility {
+  static constexpr bool accessible = detail::reaches<typename Accessor::execution_space, Memory>();
+  static constexpr bool assignable = detail::may_alias<typename Accessor::memory_space, Memory>();
+  static constexpr bool deepcopy = true;
+  using space = std::conditional_t<std::same_as<typename Accessor::memory_space, Memory> || !accessible,
+                                   Accessor, Device<typename Accessor::execution_space, Memory>>;
+};
+
+}  // namespace cohort

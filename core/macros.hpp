@@ -1,0 +1,29 @@
+// Annotations that let one function serve the host and a device.
+#pragma once
+
+#include <cohort/config.hpp>
+
+#if defined(__CUDACC__) || defined(__HIP__)
+#define COHORT_FUNCTION __host__ __device__
+#else
+#define COHORT_FUNCTION
+#endif
+
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+#define COHORT_DEVICE_PASS 1
+#define COHORT_IF_ON_DEVICE(code) {COHORT_UNWRAP code}
+#define COHORT_IF_ON_HOST(code) {}
+#else
+#define COHORT_DEVICE_PASS 0
+#define COHORT_IF_ON_DEVICE(code) {}
+#define COHORT_IF_ON_HOST(code) {COHORT_UNWRAP code}
+#endif
+#define COHORT_UNWRAP(...) __VA_ARGS__
+
+#define COHORT_ALWAYS_INLINE inline __attribute__((always_inline))
+#define COHORT_INLINE_FUNCTION COHORT_FUNCTION inline
+#define COHORT_FORCEINLINE_FUNCTION COHORT_FUNCTION COHORT_ALWAYS_INLINE
+#define COHORT_DEFAULTED_FUNCTION
+#define COHORT_LAMBDA [=] COHORT_FUNCTION
+#define COHORT_CLASS_LAMBDA [ =, *this ] COHORT_FUNCTION
+#define COHORT_RESTRICT __restrict__

@@ -1,0 +1,47 @@
+// The registry of everything that runs work, for global fences and for the pools.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+namespace cohort::detail {
+
+/// A point in a queue's order. It stays valid after the queue has gone.
+struct Milestone {
+  const void* queue = nullptr;    ///< Tells queues apart; never dereferenced.
+  std::function<bool()> reached;  ///< Never blocks.
+  std::function<void()> wait;     ///< Returns early if waiting would deadlock the caller.
+};
+
+/// An instance of an execution space. One that is registered must unregister before it is
+/// destroyed; that waits for any global fence that is using it.
+class Queue {
+ public:
+  Queue() = default;
+  Queue(const Queue&) = delete;
+  Queue& operator=(const Queue&) = delete;
+  virtual ~Queue() = default;
+
+  /// This queue's part of cohort::fence(): waits for its work and throws what that work threw.
+  virtual void join_global_fence() = 0;
+
+  /// Appends the end of the work submitted so far, unless all of it has finished.
+  virtual void add_pending(std::vector<Milestone>& milestones) = 0;
+};
+
+void register_queue(Queue& queue);
+void unregister_queue(Queue& queue);
+
+/// Fences every queue, then throws the first error that any of them held.
+void fence_all_queues();
+
+/// What must finish before memory freed now can be reused. Usually empty, and then cheap.
+std::vector<Milestone> pending_work();
+
+/// True on a thread that is running a host kernel.
+inline constinit thread_local bool inside_kernel = false;
+
+/// True on the thread of a partition, which runs its host tasks and partition_master functions.
+inline constinit thread_local bool inside_queue = false;
+
+}  // namespace cohort::detail
