@@ -2,10 +2,24 @@ cmake_minimum_required(VERSION 3.22)
 project(cohort VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Parallel loops for thread teams and GPUs")
 
+include(GNUInstallDirs)
 include(cmake/options.cmake)
+include(cmake/dependencies.cmake)
 include(cmake/library.cmake)
+
+# Parts of the library, one file each. A part adds sources to the target `cohort`, declares its
+# dependencies and tools with the functions of dependencies.cmake, and may append to COHORT_SPACES.
+include(cmake/host.cmake)
+
+include(cmake/generate.cmake)
 
 if(COHORT_BUILD_TESTS)
   enable_testing()
   add_subdirectory(unit_tests)
+endif()
+if(COHORT_BUILD_BENCHMARKS)
+  add_subdirectory(benchmarks)
+endif()
+if(COHORT_BUILD_EXAMPLES)
+  add_subdirectory(examples)
 endif()
