@@ -1,0 +1,325 @@
+#include <cohort/core/runtime/lifecycle.hpp>
+
+#include <cohort/core/error.hpp>
+#include <cohort/core/runtime/backend.hpp>
+#include <cohort/core/runtime/queue.hpp>
+#include <cohort/core/runtime/settings_parser.hpp>
+#include <cohort/core/runtime/text.hpp>
+#include <cohort/core/tools/hooks.hpp>
+
+#include <dlfcn.h>
+#include <pthread.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <iostream>
+#include <mutex>
+#include <new>
+
+namespace cohort {
+namespace detail {
+
+constinit bool running = false;
+
+namespace {
+
+/// Functions to call last in, first out. Any thread may push, also while they are being called.
+class Stack {
+ public:
+  struct Entry {
+    std::string name;
+    std::function<void()> function;
+  };
+
+  void push(Entry entry) {
+    const std::lock_guard lock(mutex_);
+    entries_.push_back(std::move(entry));
+  }
+
+  std::optional<Entry> pop() {
+    const std::lock_guard lock(mutex_);
+    if (entries_.empty()) return std::nullopt;
+    Entry entry = std::move(entries_.back());
+    entries_.pop_back();
+    return entry;
+  }
+
+  void lock() { mutex_.lock(); }
+  void unlock() { mutex_.unlock(); }
+
+  /// In a forked child, with the lock held: the entries stay the parent's, neither called nor
+  /// destroyed.
+  void disown() {
+    std::ranges::move(entries_, std::back_inserter(disowned_));
+    entries_.clear();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<Entry> entries_;
+  std::vector<Entry> disowned_;
+};
+
+enum class Phase { fresh, initialized, finalized };
+
+struct State {
+  std::recursive_mutex transition;  ///< Held through initialize() and finalize().
+  int users = 0;
+  bool changing = false;  ///< Start-up or teardown is under way on the thread that holds the lock.
+  std::atomic<Phase> phase = Phase::fresh;
+  ParsedSettings parsed;
+  Stack hooks, releases, steps;
+  std::function<void(Transition, const char*)> watcher;
+};
+
+State& state();
+
+void lock_stacks() {
+  for (Stack* stack : {&state().hooks, &state().releases, &state().steps}) stack->lock();
+}
+
+void unlock_stacks() {
+  for (Stack* stack : {&state().hooks, &state().releases, &state().steps}) stack->unlock();
+}
+
+void enter_forked_child() {
+  for (Stack* stack : {&state().hooks, &state().releases, &state().steps}) stack->disown();
+  unlock_stacks();
+  // Its owner, if it had one, does not exist in this process.
+  new (&state().transition) std::recursive_mutex;
+}
+
+/// Never destroyed, so that it serves static destructors and atexit handlers in any order.
+State& state() {
+  static State* const instance = [] {
+    pthread_atfork(lock_stacks, unlock_stacks, enter_forked_child);
+    return new State;
+  }();
+  return *instance;
+}
+
+/// Keeps the shared object that holds `code` mapped after dlclose(), because Cohort's threads or
+/// finalize() may still run it.
+void pin_module(const void* code) {
+  Dl_info module{};
+  if (dladdr(code, &module) == 0) return;
+  if (void* handle = dlopen(module.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE)) {
+    dlclose(handle);
+  }
+}
+
+/// Runs the parts of a shutdown, all of them, and remembers which threw.
+class Failures {
+ public:
+  void attempt(const std::string& what, const std::function<void()>& function) {
+    try {
+      function();
+    } catch (...) {
+      text_ += "\n  " + what + " threw: " + message_of(std::current_exception());
+    }
+  }
+
+  /// Returns whether `stack` held anything.
+  bool drain(Stack& stack) {
+    bool any = false;
+    for (; const auto entry = stack.pop(); any = true) attempt(entry->name, entry->function);
+    return any;
+  }
+
+  const std::string& text() const { return text_; }
+
+ private:
+  std::string text_;
+};
+
+void tear_down(Failures& failures) {
+  __atomic_store_n(&running, false, __ATOMIC_RELAXED);
+  while (const auto step = state().steps.pop()) {
+    failures.attempt("stopping " + step->name, step->function);
+    if (state().watcher) state().watcher(Transition::stopped, step->name.c_str());
+  }
+  // The user's functions may hold on to objects, or live in a plugin that is about to go.
+  static_cast<Callbacks&>(state().parsed.values) = {};
+}
+
+/// At exit() without finalize(), lets queued work end before the statics that it may use do. It
+/// stops nothing: a later handler or destructor may still launch kernels, or call finalize().
+void drain_at_exit() {
+  if (!is_running() || inside_kernel || inside_queue) return;
+  Failures failures;
+  failures.attempt("work still queued", fence_all_queues);
+  if (!failures.text().empty()) warn("at exit:%s", failures.text().c_str());
+}
+
+void start_up(ParsedSettings parsed) {
+  State& self = state();
+  [[maybe_unused]] static const int once = [] {
+    pin_module(&running);
+    return std::atexit(drain_at_exit);
+  }();
+  self.parsed = std::move(parsed);
+  self.changing = true;
+  __atomic_store_n(&running, true, __ATOMIC_RELAXED);
+  try {
+    for (const Backend* backend : backends()) backend->start();
+  } catch (...) {
+    Failures failures;
+    failures.drain(self.releases);
+    tear_down(failures);
+    self.changing = false;
+    if (!failures.text().empty()) warn("while undoing start-up:%s", failures.text().c_str());
+    throw;
+  }
+  self.changing = false;
+  self.phase = Phase::initialized;
+}
+
+void warn_of_ignored_settings(const std::vector<Origin>& wanted) {
+  for (std::size_t i = 0; i < wanted.size(); ++i) {
+    if (wanted[i].requested && wanted[i].value != state().parsed.origins[i].value) {
+      warn("%s is ignored, because Cohort is already running and keeps its first settings",
+           wanted[i].source.c_str());
+    }
+  }
+}
+
+void refuse_inside_parallel_region(const char* action) {
+  if (inside_kernel || inside_queue) {
+    fail("%s() was called inside a parallel region or a queued task; call it outside", action);
+  }
+}
+
+/// Returns the arguments that are not ours.
+std::vector<char*> join(const InitializationSettings& builder, std::span<char* const> arguments) {
+  refuse_inside_parallel_region("initialize");
+  State& self = state();
+  const std::lock_guard lock(self.transition);
+  if (self.changing && !is_running()) fail("initialize() was called while Cohort was stopping");
+  const ParsedSettings parsed = parse_settings(builder, arguments);
+  if (parsed.wants_help) print_settings_help(std::cout);
+  const bool is_first = !is_running();
+  if (is_first) {
+    start_up(parsed);
+  } else {
+    warn_of_ignored_settings(parsed.origins);
+  }
+  ++self.users;
+  for (const std::string& warning : parsed.warnings) warn("%s", warning.c_str());
+  if (is_first && settings().print_configuration) print_configuration(std::cout);
+  return parsed.other_arguments;
+}
+
+}  // namespace
+
+const Settings& settings() { return state().parsed.values; }
+
+bool aborts_on_error() {
+  if (is_running()) return settings().on_error == "abort";
+  return lower_case(environment("COHORT_ON_ERROR")) == "abort";
+}
+
+void fail_not_running(const char* action, std::string_view label) {
+  const std::string what = label.empty() ? action : action + (" \"" + std::string(label) + '"');
+  if (state().phase == Phase::fresh) {
+    fail("%s was called before initialize(); call cohort::initialize() first", what.c_str());
+  }
+  fail("%s was called after finalize(); move it before, or initialize() again", what.c_str());
+}
+
+void push_teardown(const char* name, std::function<void()> step) {
+  state().steps.push({name, std::move(step)});
+  if (state().watcher) state().watcher(Transition::started, name);
+}
+
+void push_release(std::function<void()> release) {
+  pin_module(__builtin_return_address(0));
+  state().releases.push({"releasing a kept object", std::move(release)});
+}
+
+void watch_lifecycle(std::function<void(Transition, const char*)> watcher) {
+  state().watcher = std::move(watcher);
+}
+
+}  // namespace detail
+
+void initialize(int& argc, char* argv[]) {
+  const std::size_t count = argv == nullptr ? 0 : static_cast<std::size_t>(std::max(argc, 0));
+  const std::vector<char*> others = detail::join({}, {argv, count});
+  if (others.size() == count) return;
+  *std::ranges::copy(others, argv).out = nullptr;
+  argc = static_cast<int>(others.size());
+}
+
+void initialize(const InitializationSettings& settings) { detail::join(settings, {}); }
+
+void finalize() {
+  detail::refuse_inside_parallel_region("finalize");
+  detail::State& self = detail::state();
+  const std::lock_guard lock(self.transition);
+  if (self.users == 0) {
+    detail::warn("finalize() was called more often than initialize(); this call does nothing");
+    return;
+  }
+  if (--self.users > 0 || self.changing) return;
+
+  self.changing = true;
+  detail::Failures failures;
+  // Hooks and the destructors of kept objects may add work, hooks and kept objects.
+  do {
+    failures.attempt("work still queued", detail::fence_all_queues);
+  } while (failures.drain(self.hooks) || failures.drain(self.releases));
+  detail::tear_down(failures);
+  self.users = 0;
+  self.changing = false;
+  self.phase = detail::Phase::finalized;
+  if (!failures.text().empty()) detail::fail("finalize() is done, but:%s", failures.text().c_str());
+}
+
+bool is_initialized() noexcept { return detail::state().phase == detail::Phase::initialized; }
+
+bool is_finalized() noexcept { return detail::state().phase == detail::Phase::finalized; }
+
+ScopeGuard::~ScopeGuard() {
+  try {
+    finalize();
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+  }
+}
+
+void fence(std::string_view label) {
+  const detail::FenceScope scope(label, detail::all_devices);
+  detail::fence_all_queues();
+}
+
+void push_finalize_hook(std::function<void()> hook) {
+  detail::pin_module(__builtin_return_address(0));
+  detail::state().hooks.push({"an unnamed finalize hook", std::move(hook)});
+}
+
+void push_finalize_hook(std::string_view name, std::function<void()> hook) {
+  detail::pin_module(__builtin_return_address(0));
+  detail::state().hooks.push({"the finalize hook \"" + std::string(name) + '"', std::move(hook)});
+}
+
+void print_configuration(std::ostream& out, bool /*verbose*/) {
+  out << "Cohort " COHORT_VERSION_STRING ", built with compiler version " __VERSION__ "\n";
+  if (!detail::is_running()) {
+    out << "Not initialized\n";
+    return;
+  }
+  if (const detail::ProcessRank local = detail::local_rank(); local.count > 1) {
+    out << "Rank " << local.rank << " of " << local.count << " on this node\n";
+  }
+  for (const detail::Backend* backend : detail::backends()) backend->describe(out);
+  out << "Settings\n";
+  for (const detail::Origin& origin : detail::state().parsed.origins) {
+    out << detail::formatted("  %-20s %-10s (%s)\n", origin.name.c_str(),
+                             origin.value.empty() ? "unset" : origin.value.c_str(),
+                             origin.source.c_str());
+  }
+  out << std::flush;
+}
+
+}  // namespace cohort

@@ -1,0 +1,150 @@
+// What a user can choose at start-up.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <utility>
+#include <vector>
+
+// The one table behind the builder, the flags, the environment, --cohort-help and the manual.
+// A row is: name, type, default, flag and variable, accepted values (settings_parser.cpp), help.
+// clang-format off
+#define COHORT_SETTINGS(ROW)                                                                       \
+  ROW(num_threads, int, 0, "num-threads", Integer(1, 4096),                                        \
+      "Host threads. By default, one for each core this process may use.")                         \
+  ROW(bind, detail::Bind, detail::Bind::automatic, "bind", Binding(),                              \
+      "Pin host threads to cores. By default, Cohort decides.")                                    \
+  ROW(device_id, int, -1, "device-id", Integer(0, 4095),                                           \
+      "The GPU to use, counted among the visible ones.")                                           \
+  ROW(visible_devices, std::vector<int>, {}, "visible-devices", DeviceList(),                      \
+      "The GPUs to choose from. By default, all.")                                                 \
+  ROW(map_device_id_by, std::string, "mpi_rank", "map-device-id-by", Either("mpi_rank", "random"), \
+      "How to choose a GPU when no id is given. By default, by the rank on the node.")             \
+  ROW(pool_enabled, bool, true, "pool", Boolean(),                                                 \
+      "Allocate from memory pools. On by default.")                                                \
+  ROW(pool_initial_mb, std::size_t, 0, "pool-initial-mb", Integer(1, 1 << 30),                     \
+      "The first size of each pool, in MiB.")                                                      \
+  ROW(pool_grow_mb, std::size_t, 0, "pool-grow-mb", Integer(1, 1 << 30),                           \
+      "How much a full pool grows, in MiB.")                                                       \
+  ROW(pool_block_bytes, std::size_t, 128, "pool-block-bytes", Integer(16, 1 << 30, 16),            \
+      "Allocations are rounded up to a multiple of this. 128 by default.")                         \
+  ROW(report_leaks, bool, false, "report-leaks", Boolean(),                                        \
+      "List, by label, the allocations still alive at finalize.")                                  \
+  ROW(profile, bool, false, "profile", Boolean(),                                                  \
+      "Print where the time and memory went, at finalize or exit.")                                \
+  ROW(trace, std::string, {}, "trace", Text("a file name"),                                        \
+      "Write a Chrome trace to this file.")                                                        \
+  ROW(tools_libs, std::string, {}, "tools-libs", Text("libraries, separated by semicolons"),       \
+      "Load a Kokkos Tools library.")                                                              \
+  ROW(tools_args, std::string, {}, "tools-args", Text("words, separated by spaces"),               \
+      "Arguments for the tool library.")                                                           \
+  ROW(tools_help, bool, false, "tools-help", Boolean(),                                            \
+      "Ask the tool library to print its help.")                                                   \
+  ROW(on_error, std::string, "throw", "on-error", Either("throw", "abort"),                        \
+      "Throw on an error (the default), or print it and abort.")                                   \
+  ROW(disable_warnings, bool, false, "disable-warnings", Boolean(),                                \
+      "Print no warnings.")                                                                        \
+  ROW(print_configuration, bool, false, "print-configuration", Boolean(),                          \
+      "Print the configuration after start-up.")                                                   \
+  ROW(tune_internals, bool, false, "tune-internals", Boolean(),                                    \
+      "Accepted for Kokkos programs; it has no effect.")
+// clang-format on
+
+namespace cohort {
+namespace detail {
+
+enum class Bind { automatic, on, off };
+
+/// The user's replacements for parts of the runtime. Empty ones were not given.
+struct Callbacks {
+  std::function<void*(std::size_t bytes, const char* label)> device_allocator;
+  std::function<void(void* pointer, const char* label)> device_deallocator;
+  std::function<void()> timer_init;
+  std::function<void()> timer_finalize;
+  std::function<void(const char* name)> timer_start;
+  std::function<void(const char* name)> timer_stop;
+};
+
+/// The value of every setting. A default outside the accepted range means "Cohort chooses".
+struct Settings : Callbacks {
+#define COHORT_MEMBER(name, Type, initial, ...) Type name = initial;
+  COHORT_SETTINGS(COHORT_MEMBER)
+#undef COHORT_MEMBER
+};
+
+/// The settings of the latest initialize(); the defaults before the first.
+const Settings& settings();
+
+/// Whether errors abort rather than throw. Outside a run, the environment alone decides.
+bool aborts_on_error();
+
+/// A process's place among those its launcher started.
+struct ProcessRank {
+  int rank = 0;
+  int count = 1;
+};
+
+/// From the variables of Open MPI, MPICH, MVAPICH, PALS and Slurm; {0, 1} without a launcher.
+ProcessRank local_rank();
+ProcessRank world_rank();
+
+/// A GPU, and how many ranks of this node use it.
+struct DeviceChoice {
+  int id = -1;
+  int sharers = 1;
+};
+
+/// Picks one of `device_count` GPUs from the settings and the local rank, and makes it the answer
+/// of cohort::device_id() until finalize. Fails if the settings name a GPU that is not there.
+DeviceChoice choose_device(int device_count);
+
+}  // namespace detail
+
+/// Settings for initialize(). Each row of the table above has set_NAME, has_NAME and get_NAME.
+/// What is set here overrides the environment; initialize() checks the values.
+class InitializationSettings {
+ public:
+#define COHORT_ACCESSORS(name, Type, initial, ...) \
+  InitializationSettings& set_##name(Type value) { \
+    values_.name = std::move(value);               \
+    given_.name = true;                            \
+    return *this;                                  \
+  }                                                \
+  bool has_##name() const { return given_.name; }  \
+  const Type& get_##name() const { return values_.name; }
+  COHORT_SETTINGS(COHORT_ACCESSORS)
+#undef COHORT_ACCESSORS
+
+  InitializationSettings& set_bind(bool pinned) {
+    return set_bind(pinned ? detail::Bind::on : detail::Bind::off);
+  }
+
+  /// Where device memory comes from. Give both or neither. The allocator may return null or throw
+  /// std::bad_alloc when it has no more.
+  InitializationSettings& set_device_allocator(std::function<void*(std::size_t)> allocate);
+  InitializationSettings& set_device_allocator(
+      std::function<void*(std::size_t, const char*)> allocate);
+  InitializationSettings& set_device_deallocator(std::function<void(void*)> release);
+  InitializationSettings& set_device_deallocator(std::function<void(void*, const char*)> release);
+
+  /// Replacements for the built-in timers. Give start and stop together.
+  InitializationSettings& set_timer_init(std::function<void()> init);
+  InitializationSettings& set_timer_finalize(std::function<void()> finalize);
+  InitializationSettings& set_timer_start(std::function<void(const char*)> start);
+  InitializationSettings& set_timer_stop(std::function<void(const char*)> stop);
+
+  const detail::Callbacks& impl_callbacks() const { return values_; }
+
+ private:
+  struct Given {
+#define COHORT_MEMBER(name, ...) bool name = false;
+    COHORT_SETTINGS(COHORT_MEMBER)
+#undef COHORT_MEMBER
+  };
+
+  detail::Settings values_;
+  Given given_;
+};
+
+}  // namespace cohort

@@ -1,0 +1,40 @@
+// Merges the builder, the command line and the environment into one set of settings.
+#pragma once
+
+#include <cohort/core/runtime/settings.hpp>
+
+#include <iosfwd>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace cohort::detail {
+
+/// Where a setting's value came from.
+struct Origin {
+  std::string name;
+  std::string value;       ///< In the form the flag accepts; empty if Cohort chooses.
+  std::string source;      ///< A variable, a flag, a builder call or "default".
+  bool requested = false;  ///< By a flag or the builder, rather than by the environment.
+};
+
+struct ParsedSettings {
+  Settings values;
+  std::vector<Origin> origins;
+  std::vector<char*> other_arguments;  ///< The command line without our flags.
+  std::vector<std::string> warnings;
+  bool wants_help = false;
+};
+
+/// The builder overrides the flags, which override the environment. `arguments` starts with the
+/// program's name, or is empty. Fails on any value that makes no sense, even an overridden one.
+ParsedSettings parse_settings(const InitializationSettings& builder,
+                              std::span<char* const> arguments);
+
+/// The text of --cohort-help.
+void print_settings_help(std::ostream& out);
+
+/// The same as a Markdown table, for the manual.
+void print_settings_table(std::ostream& out);
+
+}  // namespace cohort::detail

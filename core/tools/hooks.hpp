@@ -1,0 +1,78 @@
+// Where the front ends tell tools what they do. Without a tool, a scope costs a load and a branch.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace cohort::detail {
+
+extern bool any_tool;
+
+inline bool tools_attached() noexcept {
+  return __builtin_expect(__atomic_load_n(&any_tool, __ATOMIC_RELAXED), false);
+}
+
+enum class KernelKind { parallel_for, parallel_reduce, parallel_scan };
+
+/// The device id of a global fence.
+inline constexpr std::uint32_t all_devices = 1;
+
+// Scopes nest on each thread, so their state is kept out of line, on a stack.
+void begin_kernel(KernelKind kind, std::string_view label, const char* fallback_name,
+                  std::uint32_t device_id);
+void begin_copy(const char* dst_space, std::string_view dst_label, const void* dst,
+                const char* src_space, std::string_view src_label, const void* src,
+                std::uint64_t bytes);
+void begin_fence(std::string_view label, std::uint32_t device_id);
+void end_scope() noexcept;
+
+/// Ends the event that a derived scope began.
+class EventScope {
+ public:
+  EventScope(const EventScope&) = delete;
+  EventScope& operator=(const EventScope&) = delete;
+
+ protected:
+  EventScope() = default;
+  ~EventScope() {
+    if (begun_) end_scope();
+  }
+
+  bool begun_ = false;
+};
+
+/// Spans the launch of a kernel. `fallback_name` is a __PRETTY_FUNCTION__ that holds the functor's
+/// type, which names a kernel that has no label.
+class KernelScope : EventScope {
+ public:
+  KernelScope(KernelKind kind, std::string_view label, const char* fallback_name,
+              std::uint32_t device_id) {
+    if (!tools_attached()) return;
+    begin_kernel(kind, label, fallback_name, device_id);
+    begun_ = true;
+  }
+};
+
+/// Spans a deep_copy.
+class CopyScope : EventScope {
+ public:
+  CopyScope(const char* dst_space, std::string_view dst_label, const void* dst,
+            const char* src_space, std::string_view src_label, const void* src,
+            std::uint64_t bytes) {
+    if (!tools_attached()) return;
+    begin_copy(dst_space, dst_label, dst, src_space, src_label, src, bytes);
+    begun_ = true;
+  }
+};
+
+/// Spans a fence that the user asked for.
+class FenceScope : EventScope {
+ public:
+  FenceScope(std::string_view label, std::uint32_t device_id) {
+    if (!tools_attached()) return;
+    begin_fence(label, device_id);
+    begun_ = true;
+  }
+};
+
+}  // namespace cohort::detail

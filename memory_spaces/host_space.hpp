@@ -1,0 +1,42 @@
+// Ordinary host memory.
+#pragma once
+
+#include <cohort/core/concepts.hpp>
+#include <cohort/memory_spaces/malloc.hpp>
+#include <cohort/memory_spaces/pool.hpp>
+
+#include <cstddef>
+
+namespace cohort {
+
+namespace detail {
+struct Backend;
+}
+
+/// Host memory from the host pool, aligned to 64 bytes.
+class HostSpace {
+ public:
+  using memory_space = HostSpace;
+  using execution_space = DefaultHostExecutionSpace;
+  using device_type = Device<execution_space, memory_space>;
+  using size_type = std::size_t;
+
+  static constexpr const char* name() { return "Host"; }
+
+  /// Null for 0 bytes. `label` must live until deallocate(). Fails when memory is exhausted.
+  void* allocate(const char* label, std::size_t bytes) const {
+    return impl_pool().allocate(label, bytes);
+  }
+  void* allocate(std::size_t bytes) const { return allocate("[unlabeled]", bytes); }
+
+  /// Safe while kernels that use the memory still run, and after finalize().
+  void deallocate(void* pointer, std::size_t /*bytes*/) const { impl_pool().deallocate(pointer); }
+  void deallocate(const char* /*label*/, void* pointer, std::size_t bytes) const {
+    deallocate(pointer, bytes);
+  }
+
+  static detail::Pool& impl_pool();
+  static const detail::Backend& backend();
+};
+
+}  // namespace cohort

@@ -1,0 +1,82 @@
+#include <cohort/memory_spaces/malloc.hpp>
+
+#include <cohort/core/error.hpp>
+#include <cohort/core/runtime/fork_safe_mutex.hpp>
+
+#include <algorithm>
+#include <cstring>
+#include <memory>
+#include <string>
+#include <unordered_map>
+
+namespace cohort::detail {
+namespace {
+
+/// What a View would remember of its allocation.
+struct Record {
+  const char* space;
+  std::string label;
+  std::size_t bytes;
+};
+
+struct Registry {
+  ForkSafeMutex mutex;
+  std::unordered_map<void*, std::unique_ptr<Record>> records;
+
+  /// Call with the lock held.
+  auto find(const char* action, const RawSpace& space, void* pointer) {
+    const auto found = records.find(pointer);
+    if (found == records.end()) {
+      fail("%s was given %p, which is not from kokkos_malloc or is already freed", action, pointer);
+    }
+    const Record& record = *found->second;
+    if (std::strcmp(record.space, space.name) != 0) {
+      fail("%s in %s was given \"%s\", which is in %s; name the space that it was allocated in",
+           action, space.name, record.label.c_str(), record.space);
+    }
+    return found;
+  }
+};
+
+Registry& registry() {
+  static auto* const instance = new Registry;
+  return *instance;
+}
+
+}  // namespace
+
+void* raw_malloc(const RawSpace& space, std::string_view label, std::size_t bytes) {
+  auto record = std::make_unique<Record>(Record{space.name, std::string(label), bytes});
+  void* pointer = space.allocate(record->label.c_str(), bytes);
+  if (pointer == nullptr) return nullptr;
+  const std::lock_guard lock(registry().mutex);
+  registry().records[pointer] = std::move(record);
+  return pointer;
+}
+
+void* raw_realloc(const RawSpace& space, void* pointer, std::size_t bytes, CopyBytes copy) {
+  if (pointer == nullptr) return raw_malloc(space, "no-label", bytes);
+  std::unique_lock lock(registry().mutex);
+  const Record old = *registry().find("kokkos_realloc", space, pointer)->second;
+  lock.unlock();
+
+  void* moved = raw_malloc(space, old.label, bytes);
+  try {
+    if (moved != nullptr) copy(moved, pointer, std::min(bytes, old.bytes));
+  } catch (...) {
+    raw_free(space, moved);
+    throw;
+  }
+  raw_free(space, pointer);
+  return moved;
+}
+
+void raw_free(const RawSpace& space, void* pointer) {
+  if (pointer == nullptr) return;
+  std::unique_lock lock(registry().mutex);
+  const auto node = registry().records.extract(registry().find("kokkos_free", space, pointer));
+  lock.unlock();
+  space.deallocate(node.mapped()->label.c_str(), pointer, node.mapped()->bytes);
+}
+
+}  // namespace cohort::detail

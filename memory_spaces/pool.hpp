@@ -1,0 +1,108 @@
+// The one memory pool, behind host, pinned, managed and device memory alike.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <iosfwd>
+#include <string>
+#include <vector>
+
+namespace cohort {
+
+struct PoolStats {
+  std::size_t bytes_in_use = 0;      ///< Live allocations, each rounded up to the block size.
+  std::size_t bytes_reserved = 0;    ///< Taken from the system, in use or not.
+  std::size_t high_water_bytes = 0;  ///< The most that was in use at once in this run.
+};
+
+/// The live allocations that share a label.
+struct LabelUsage {
+  std::string label;
+  std::size_t count = 0;
+  std::size_t bytes = 0;
+};
+
+namespace detail {
+
+/// Where a pool gets its memory, and in what portions.
+struct Upstream {
+  /// Returns null when there is no more. The pool aligns what it gets, if it has to.
+  std::function<void*(std::size_t bytes, const char* label)> allocate;
+  std::function<void(void* pointer, std::size_t bytes, const char* label)> release;
+  /// Optional: gives back the pages inside a range that the pool keeps.
+  std::function<void(void* pointer, std::size_t bytes)> decommit;
+
+  /// The sizes to use where the settings give none. `grow_bytes` of 0 means the initial size.
+  std::size_t initial_bytes = std::size_t{64} << 20;
+  std::size_t grow_bytes = 0;
+
+  /// Whether the host can address it, so that AddressSanitizer should guard it.
+  bool host_accessible = false;
+  /// Whether `release` may be called outside a run. If not, it waits for the next run.
+  bool works_after_finalize = false;
+};
+
+/// A thread-safe allocator of constant cost that never touches the memory it manages. It also
+/// reports allocations to tools, and passes each straight upstream when pools are off.
+///
+/// A memory space makes one with `new` and never destroys it, because Views may outlive any run.
+/// It starts on its first use in each run, and pushes its own teardown step.
+class Pool {
+ public:
+  /// `connect` is called once a run, at first use; it may start a device, and may fail.
+  Pool(const char* space_name, std::function<Upstream()> connect);
+  Pool(const Pool&) = delete;
+  Pool& operator=(const Pool&) = delete;
+  ~Pool() = delete;
+
+  /// Starts now rather than at first use.
+  void start();
+
+  /// Null for 0 bytes; otherwise aligned to 64 bytes. `label` must live until deallocate().
+  /// If the memory is used in the order of one queue, pass that queue's Milestone::queue: blocks
+  /// that only its work could still touch are then reused without waiting.
+  void* allocate(const char* label, std::size_t bytes, const void* queue = nullptr);
+
+  /// Never waits for kernels: the block is held back until all work submitted so far is done.
+  void deallocate(void* pointer);
+
+  PoolStats stats();
+
+  /// Waits for the blocks held back, and returns all idle memory upstream.
+  void trim();
+
+  /// Largest first.
+  std::vector<LabelUsage> live_allocations();
+
+  /// Writes this pool's line of print_configuration().
+  void describe(std::ostream& out);
+
+ private:
+  class State;
+  State* state_;
+};
+
+}  // namespace detail
+
+/// A memory space whose allocations come from a pool.
+template <class Space>
+concept PooledSpace = requires { Space::memory_space::impl_pool(); };
+
+template <PooledSpace Space>
+PoolStats pool_stats(const Space& /*space*/) {
+  return Space::memory_space::impl_pool().stats();
+}
+
+/// Returns the pool's idle memory to the system.
+template <PooledSpace Space>
+void trim_pool(const Space& /*space*/) {
+  Space::memory_space::impl_pool().trim();
+}
+
+/// What is allocated now, by label, largest first. It also answers after finalize().
+template <PooledSpace Space>
+std::vector<LabelUsage> live_allocations(const Space& /*space*/) {
+  return Space::memory_space::impl_pool().live_allocations();
+}
+
+}  // namespace cohort
