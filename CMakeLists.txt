@@ -3,6 +3,7 @@ project(cohort VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Parallel loops for thread teams and GPUs")
 
 include(GNUInstallDirs)
+include(interop/kokkos/cmake/inputs.cmake)
 include(cmake/options.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/library.cmake)
@@ -12,6 +13,13 @@ include(cmake/library.cmake)
 include(cmake/host.cmake)
 
 include(cmake/generate.cmake)
+include(cmake/install.cmake)
+if(COHORT_ENABLE_KOKKOS)
+  add_subdirectory(interop/kokkos)
+endif()
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/archives.cmake)
+endif()
 
 if(COHORT_BUILD_TESTS)
   enable_testing()

@@ -24,3 +24,6 @@ if(COHORT_ENABLE_VECTORIZER_FLAGS)
     cohort_pkg_config(CFLAGS ${flags})
   endif()
 endif()
+
+target_compile_options(cohort PUBLIC ${COHORT_CPU_FLAGS})
+cohort_pkg_config(CFLAGS ${COHORT_CPU_FLAGS})

@@ -2,6 +2,7 @@
 
 option(COHORT_ENABLE_OPENMP "Build the OpenMP execution space" ON)
 option(COHORT_ENABLE_THREADS "Build the Threads execution space" ON)
+option(COHORT_ENABLE_KOKKOS "Provide Kokkos's headers, targets and package" ON)
 option(COHORT_ENABLE_BOUNDS_CHECK "Check every View index" OFF)
 option(COHORT_ENABLE_VECTORIZER_FLAGS "Let g++ vectorise more of the kernels that use Cohort" ON)
 option(COHORT_BUILD_TESTS "Build the unit tests" OFF)

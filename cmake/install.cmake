@@ -1,0 +1,38 @@
+# What `cmake --install` puts in a prefix. No file names the prefix, so it can be moved.
+
+include(CMakePackageConfigHelpers)
+
+set(COHORT_PACKAGE_DIR ${CMAKE_INSTALL_LIBDIR}/cmake/cohort)
+
+cohort_install(cohort)
+install(DIRECTORY ${COHORT_LAYERS} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/cohort
+        FILES_MATCHING REGEX "\\.(h|hpp|cuh)$" REGEX "/kokkos/(include|cmake)$" EXCLUDE)
+file(GLOB top_headers ${COHORT_INCLUDE_DIR}/cohort/*.hpp)
+install(FILES ${top_headers} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/cohort)
+
+get_property(package_code GLOBAL PROPERTY COHORT_PACKAGE_CODE)
+get_property(package_files GLOBAL PROPERTY COHORT_PACKAGE_FILES)
+set(staged ${PROJECT_BINARY_DIR}/package)
+configure_file(cmake/cohortConfig.cmake.in ${staged}/cohortConfig.cmake @ONLY)
+write_basic_package_version_file(${staged}/cohortConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${staged}/cohortConfig.cmake ${staged}/cohortConfigVersion.cmake ${package_files}
+        DESTINATION ${COHORT_PACKAGE_DIR})
+install(EXPORT cohort NAMESPACE cohort:: FILE cohortTargets.cmake DESTINATION ${COHORT_PACKAGE_DIR})
+
+# cohort_install_pkg_config(name DESCRIPTION text [REQUIRES text] [CFLAGS flag...] [LIBS flag...])
+function(cohort_install_pkg_config name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "DESCRIPTION;REQUIRES" "CFLAGS;LIBS")
+  list(JOIN arg_CFLAGS " " cflags)
+  list(JOIN arg_LIBS " " libs)
+  file(RELATIVE_PATH to_prefix ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
+  string(REGEX REPLACE "/$" "" to_prefix ${to_prefix})
+  cmake_path(APPEND libdir "\${prefix}" ${CMAKE_INSTALL_LIBDIR})
+  cmake_path(APPEND includedir "\${prefix}" ${CMAKE_INSTALL_INCLUDEDIR})
+  configure_file(${PROJECT_SOURCE_DIR}/cmake/package.pc.in ${staged}/${name}.pc @ONLY)
+  install(FILES ${staged}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endfunction()
+
+get_property(cflags GLOBAL PROPERTY COHORT_PKG_CONFIG_CFLAGS)
+get_property(libs GLOBAL PROPERTY COHORT_PKG_CONFIG_LIBS)
+cohort_install_pkg_config(cohort DESCRIPTION ${PROJECT_DESCRIPTION}
+                          CFLAGS -I\${includedir} ${cflags} LIBS -L\${libdir} -lcohort ${libs})

@@ -1,0 +1,32 @@
+# Installs the Kokkos package inside Cohort's own folders, so that it replaces no file of a real one.
+
+include(CMakePackageConfigHelpers)
+
+set(package_dir ${COHORT_PACKAGE_DIR}/kokkos)
+configure_file(cmake/KokkosConfig.cmake.in package/KokkosConfig.cmake @ONLY)
+write_basic_package_version_file(package/KokkosConfigVersion.cmake
+                                 VERSION ${kokkos_version} COMPATIBILITY AnyNewerVersion)
+install(DIRECTORY include/ ${generated_headers}/ DESTINATION ${header_dir})
+install(DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/package/ DESTINATION ${package_dir})
+install(FILES cmake/commands.cmake DESTINATION ${package_dir})
+install(TARGETS kokkoscore ${synonyms} EXPORT Kokkos)
+install(EXPORT Kokkos NAMESPACE Kokkos:: FILE KokkosTargets.cmake DESTINATION ${package_dir})
+
+# Two-line files lead find_package() there. It reads share/ after lib/, so a real Kokkos in the same
+# prefix is still the one it finds.
+set(search_dir share/cmake/Kokkos-cohort)
+set(forwarders ${CMAKE_CURRENT_BINARY_DIR}/forwarders)
+cmake_path(ABSOLUTE_PATH package_dir BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX} OUTPUT_VARIABLE absolute)
+file(RELATIVE_PATH way ${CMAKE_INSTALL_PREFIX}/${search_dir} ${absolute})
+foreach(file KokkosConfig.cmake KokkosConfigVersion.cmake)
+  file(CONFIGURE OUTPUT ${forwarders}/${file} @ONLY CONTENT
+       "# Cohort answers find_package(Kokkos).\ninclude(\"\${CMAKE_CURRENT_LIST_DIR}/${way}/${file}\")\n")
+endforeach()
+install(DIRECTORY ${forwarders}/ DESTINATION ${search_dir})
+
+# An archive cannot see where it will be unpacked, so CPack leaves this component out.
+configure_file(cmake/claim_kokkos_dir.cmake.in claim_kokkos_dir.cmake @ONLY)
+install(SCRIPT ${CMAKE_CURRENT_BINARY_DIR}/claim_kokkos_dir.cmake COMPONENT kokkos_dir)
+
+cohort_install_pkg_config(cohort-kokkos DESCRIPTION "Kokkos's headers, provided by Cohort"
+  REQUIRES "cohort = ${PROJECT_VERSION}" CFLAGS -I\${includedir}/cohort/kokkos -DKokkos=cohort)

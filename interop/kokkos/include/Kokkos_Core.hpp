@@ -1,0 +1,30 @@
+// Cohort under Kokkos's names.
+#pragma once
+
+#include <Kokkos_Macros.hpp>
+
+#include <cohort/cohort.hpp>
+#include <cohort/interop/kokkos/standard_headers.hpp>
+
+#include <Kokkos_DetectionIdiom.hpp>
+
+namespace cohort::Experimental {
+using namespace ::cohort;
+}
+
+#if defined(NDEBUG) && !defined(KOKKOS_ENABLE_DEBUG)
+#define KOKKOS_ASSERT(...)
+#else
+#define COHORT_QUOTE(text) #text
+#define COHORT_QUOTE_VALUE(macro) COHORT_QUOTE(macro)
+// A block, because programs write it both with and without a semicolon.
+#define KOKKOS_ASSERT(...)                                                                   \
+  {                                                                                          \
+    if (!bool(__VA_ARGS__)) {                                                                \
+      ::cohort::abort(__FILE__                                                               \
+                      ":" COHORT_QUOTE_VALUE(__LINE__) ": assertion failed: " #__VA_ARGS__); \
+    }                                                                                        \
+  }
+#endif
+#define KOKKOS_EXPECTS(...) KOKKOS_ASSERT(__VA_ARGS__)
+#define KOKKOS_ENSURES(...) KOKKOS_ASSERT(__VA_ARGS__)
