@@ -1,6 +1,12 @@
 # Turns the Kokkos_ENABLE_* and Kokkos_ARCH_* settings of a build into Cohort's own. This runs
 # before Cohort's options are declared, which leave a variable that is already set alone.
 
+# Beside a real Kokkos, these settings and the name belong to that one.
+if(TARGET Kokkos::kokkos)
+  set(COHORT_ENABLE_KOKKOS OFF)
+  return()
+endif()
+
 # Kokkos uses the same variables for questions and answers. Forget the last run's answers.
 set(COHORT_KOKKOS_ANSWER "Reported by Cohort")
 get_cmake_property(cached CACHE_VARIABLES)
