@@ -58,7 +58,10 @@ function(cohort_link_private library)
 endfunction()
 
 # Installs a further library or program. A library joins the package as cohort::<EXPORT_NAME>.
+# The target cohort_installed builds all of them.
+add_custom_target(cohort_installed)
 function(cohort_install target)
+  add_dependencies(cohort_installed ${target})
   get_target_property(type ${target} TYPE)
   if(type MATCHES "^(EXECUTABLE|MODULE_LIBRARY)$")
     file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})

@@ -1,0 +1,28 @@
+# A user's project. WAY says how it gets Cohort.
+cmake_minimum_required(VERSION 3.16)
+project(consumer CXX)
+set(CMAKE_CXX_STANDARD 17)
+
+if(WAY STREQUAL "find_cohort")
+  find_package(cohort 0.1 REQUIRED)
+  add_executable(program native.cpp)
+  target_link_libraries(program PRIVATE cohort::cohort)
+  return()
+elseif(WAY STREQUAL "find_kokkos")
+  find_package(Kokkos 4.1 REQUIRED)
+  find_package(Kokkos 5.1.0 REQUIRED COMPONENTS separable_compilation)
+elseif(WAY STREQUAL "subdirectory")
+  add_subdirectory(${FROM} kokkos)
+elseif(WAY STREQUAL "fetch")
+  include(FetchContent)
+  FetchContent_Declare(Kokkos GIT_REPOSITORY ${FROM} GIT_TAG main)
+  FetchContent_MakeAvailable(Kokkos)
+endif()
+
+kokkos_check(DEVICES Serial TPLS hwloc)
+kokkos_check(DEVICES CUDA RETURN_VALUE has_cuda)
+message(STATUS "Consumer sees ${Kokkos_VERSION} ${Kokkos_DEVICES} openmp=${Kokkos_ENABLE_OPENMP} "
+               "cuda=${has_cuda} arch=${Kokkos_ARCH} compiler=${Kokkos_CXX_COMPILER_ID}")
+
+add_executable(program kokkos.cpp)
+target_link_libraries(program PRIVATE Kokkos::kokkos)
