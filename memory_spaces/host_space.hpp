@@ -23,7 +23,7 @@ class HostSpace {
 
   static constexpr const char* name() { return "Host"; }
 
-  /// Null for 0 bytes. `label` must live until deallocate(). Fails when memory is exhausted.
+  /// Null for 0 bytes. Fails when memory is exhausted.
   void* allocate(const char* label, std::size_t bytes) const {
     return impl_pool().allocate(label, bytes);
   }

@@ -24,6 +24,11 @@ struct LabelUsage {
 
 namespace detail {
 
+inline constexpr std::size_t large_block_bytes = std::size_t{2} << 20;
+
+/// How far apart, within a page, successive large arrays start.
+inline constexpr std::size_t array_stagger = std::size_t{9} * 128;
+
 /// Where a pool gets its memory, and in what portions.
 struct Upstream {
   /// Returns null when there is no more. The pool aligns what it gets, if it has to.
@@ -31,6 +36,8 @@ struct Upstream {
   std::function<void(void* pointer, std::size_t bytes, const char* label)> release;
   /// Optional: gives back the pages inside a range that the pool keeps.
   std::function<void(void* pointer, std::size_t bytes)> decommit;
+  /// Optional: sees each allocation of large_block_bytes or more before its user does.
+  std::function<void(void* pointer, std::size_t bytes)> prepare_large;
 
   /// The sizes to use where the settings give none. `grow_bytes` of 0 means the initial size.
   std::size_t initial_bytes = std::size_t{64} << 20;
@@ -38,6 +45,8 @@ struct Upstream {
 
   /// Whether the host can address it, so that AddressSanitizer should guard it.
   bool host_accessible = false;
+  /// Whether to pad arrays so that they do not collide in a CPU's caches.
+  bool staggers_arrays = false;
   /// Whether `release` may be called outside a run. If not, it waits for the next run.
   bool works_after_finalize = false;
 };
@@ -49,7 +58,8 @@ struct Upstream {
 /// It starts on its first use in each run, and pushes its own teardown step.
 class Pool {
  public:
-  /// `connect` is called once a run, at first use; it may start a device, and may fail.
+  /// `connect` is called at first use in each run, by every thread that races to be first. It may
+  /// start a device, and may fail.
   Pool(const char* space_name, std::function<Upstream()> connect);
   Pool(const Pool&) = delete;
   Pool& operator=(const Pool&) = delete;
@@ -58,7 +68,7 @@ class Pool {
   /// Starts now rather than at first use.
   void start();
 
-  /// Null for 0 bytes; otherwise aligned to 64 bytes. `label` must live until deallocate().
+  /// Null for 0 bytes; otherwise aligned to 64 bytes.
   /// If the memory is used in the order of one queue, pass that queue's Milestone::queue: blocks
   /// that only its work could still touch are then reused without waiting.
   void* allocate(const char* label, std::size_t bytes, const void* queue = nullptr);

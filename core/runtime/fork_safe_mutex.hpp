@@ -6,7 +6,7 @@
 namespace cohort::detail {
 
 /// fork() waits until no thread holds it, so the child finds it unlocked and its data whole. It
-/// must never be destroyed, and its holder must not take another of its kind.
+/// must never be destroyed, and its holder may take only older ones of its kind.
 class ForkSafeMutex : public std::mutex {
  public:
   ForkSafeMutex();
@@ -17,5 +17,9 @@ class ForkSafeMutex : public std::mutex {
 
   ForkSafeMutex* next_;
 };
+
+/// Rises in a forked child, once any ForkSafeMutex exists. What was recorded under another value
+/// belongs to an ancestor.
+unsigned fork_generation();
 
 }  // namespace cohort::detail

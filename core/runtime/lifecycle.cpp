@@ -61,6 +61,8 @@ class Stack {
   std::vector<Entry> disowned_;
 };
 
+constinit std::atomic<void (*)()> after_fence = nullptr;
+
 enum class Phase { fresh, initialized, finalized };
 
 struct State {
@@ -237,6 +239,8 @@ void push_release(std::function<void()> release) {
   state().releases.push({"releasing a kept object", std::move(release)});
 }
 
+void set_after_fence(void (*action)()) { after_fence = action; }
+
 void watch_lifecycle(std::function<void(Transition, const char*)> watcher) {
   state().watcher = std::move(watcher);
 }
@@ -291,6 +295,7 @@ ScopeGuard::~ScopeGuard() {
 void fence(std::string_view label) {
   const detail::FenceScope scope(label, detail::all_devices);
   detail::fence_all_queues();
+  if (const auto action = detail::after_fence.load()) action();
 }
 
 void push_finalize_hook(std::function<void()> hook) {

@@ -80,6 +80,9 @@ void push_teardown(const char* name, std::function<void()> step);
 /// Has finalize() call `release` after the hooks, once all work has finished.
 void push_release(std::function<void()> release);
 
+/// Has fence() call `action` once all work is done. The pools use it to reclaim memory promptly.
+void set_after_fence(void (*action)());
+
 enum class Transition { started, stopped };
 
 /// Calls `watcher` after each teardown step is pushed and after each has run, so that a test can

@@ -26,6 +26,12 @@ void begin_copy(const char* dst_space, std::string_view dst_label, const void* d
 void begin_fence(std::string_view label, std::uint32_t device_id);
 void end_scope() noexcept;
 
+/// Memory spaces call these if tools_attached().
+void report_allocation(const char* space, const char* label, const void* pointer,
+                       std::uint64_t bytes);
+void report_deallocation(const char* space, const char* label, const void* pointer,
+                         std::uint64_t bytes);
+
 /// Ends the event that a derived scope began.
 class EventScope {
  public:
