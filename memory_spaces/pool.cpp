@@ -157,21 +157,19 @@ class Pool::State {
     shed_retired(session, true);
   }
 
+  void for_each_live(const std::function<void(const Block&)>& visit) {
+    const Session session(mutex_);
+    if (current_) current_->for_each_live(visit);
+    for (const auto& arena : retired_) arena->for_each_live(visit);
+  }
+
   std::vector<LabelUsage> live_allocations() {
     std::map<std::string, LabelUsage> by_label;
-    const auto add = [&](const Arena& arena) {
-      for (const auto& [address, block] : arena.heap().blocks()) {
-        if (block.bytes == 0) continue;
-        LabelUsage& usage = by_label[block.label];
-        usage.count += 1;
-        usage.bytes += block.bytes;
-      }
-    };
-    {
-      const Session session(mutex_);
-      if (current_) add(*current_);
-      for (const auto& arena : retired_) add(*arena);
-    }
+    for_each_live([&](const Block& block) {
+      LabelUsage& usage = by_label[block.label];
+      usage.count += 1;
+      usage.bytes += block.bytes;
+    });
     std::vector<LabelUsage> list;
     list.reserve(by_label.size());
     for (const auto& [label, usage] : by_label) list.push_back({label, usage.count, usage.bytes});
@@ -371,6 +369,15 @@ PoolStats Pool::stats() { return state_->stats(); }
 void Pool::trim() { state_->trim(); }
 
 std::vector<LabelUsage> Pool::live_allocations() { return state_->live_allocations(); }
+
+std::string Pool::label_at(const void* address) {
+  std::string label;
+  state_->for_each_live([&](const Block& block) {
+    if (reinterpret_cast<std::uintptr_t>(address) - block.address < block.bytes)
+      label = block.label;
+  });
+  return label;
+}
 
 void Pool::describe(std::ostream& out) { out << state_->description() << '\n'; }
 

@@ -84,6 +84,9 @@ class Pool {
   /// Largest first.
   std::vector<LabelUsage> live_allocations();
 
+  /// The label of the allocation that holds `address`, or "". For error messages: it is slow.
+  std::string label_at(const void* address);
+
   /// Writes this pool's line of print_configuration().
   void describe(std::ostream& out);
 

@@ -6,6 +6,7 @@
 #include <cohort/core/runtime/settings_parser.hpp>
 #include <cohort/core/runtime/text.hpp>
 #include <cohort/core/tools/hooks.hpp>
+#include <cohort/core/tools/tool.hpp>
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -164,6 +165,8 @@ void start_up(ParsedSettings parsed) {
   self.changing = true;
   __atomic_store_n(&running, true, __ATOMIC_RELAXED);
   try {
+    start_tool_libraries();
+    start_timers();
     for (const Backend* backend : backends()) backend->start();
   } catch (...) {
     Failures failures;
@@ -237,6 +240,11 @@ void push_teardown(const char* name, std::function<void()> step) {
 void push_release(std::function<void()> release) {
   pin_module(__builtin_return_address(0));
   state().releases.push({"releasing a kept object", std::move(release)});
+}
+
+void wait_quietly() {
+  if (inside_kernel || inside_queue || !is_running()) return;
+  for (const Milestone& milestone : pending_work()) milestone.wait();
 }
 
 void set_after_fence(void (*action)()) { after_fence = action; }

@@ -80,6 +80,10 @@ void push_teardown(const char* name, std::function<void()> step);
 /// Has finalize() call `release` after the hooks, once all work has finished.
 void push_release(std::function<void()> release);
 
+/// Waits, like fence(), but leaves errors for the next fence to throw. A kernel or task, which
+/// could wait for itself, does not wait.
+void wait_quietly();
+
 /// Has fence() call `action` once all work is done. The pools use it to reclaim memory promptly.
 void set_after_fence(void (*action)());
 

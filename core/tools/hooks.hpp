@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string_view>
 
 namespace cohort::detail {
@@ -17,6 +18,26 @@ enum class KernelKind { parallel_for, parallel_reduce, parallel_scan };
 /// The device id of a global fence.
 inline constexpr std::uint32_t all_devices = 1;
 
+/// Kokkos Tools number the kinds of execution space by their position here.
+inline constexpr std::string_view device_type_names[] = {
+    "Serial", "OpenMP",  "Cuda", "HIP",     "OpenMPTarget",
+    "HPX",    "Threads", "SYCL", "OpenACC", "Emulator"};
+inline constexpr int device_type_shift = 24;
+inline constexpr int device_number_shift = 17;
+
+constexpr std::uint32_t device_type_of(std::string_view space_name) {
+  std::uint32_t type = 0;
+  while (type + 1 < std::size(device_type_names) && device_type_names[type] != space_name) ++type;
+  return type;
+}
+
+/// The `device_id` that the scopes below take: the kind of space, then the instance.
+template <class Space>
+std::uint32_t tool_device_id(const Space& space) {
+  constexpr std::uint32_t type = device_type_of(Space::name());
+  return type << device_type_shift | space.impl_instance_id() % (1U << device_type_shift);
+}
+
 // Scopes nest on each thread, so their state is kept out of line, on a stack.
 void begin_kernel(KernelKind kind, std::string_view label, const char* fallback_name,
                   std::uint32_t device_id);
@@ -31,6 +52,17 @@ void report_allocation(const char* space, const char* label, const void* pointer
                        std::uint64_t bytes);
 void report_deallocation(const char* space, const char* label, const void* pointer,
                          std::uint64_t bytes);
+
+/// The clock of all tools.
+std::int64_t now_in_nanoseconds();
+
+/// Takes the times at which queued work really began and ended. Call it once, from any thread.
+using ExecutionReport = std::function<void(std::int64_t begin, std::int64_t end)>;
+
+/// For an instance that queues the kernel or copy being launched on this thread, rather than
+/// running it: tools then show it when it runs, on the track of `device_id`. Call it only if
+/// tools_attached(). The result is empty if no tool wants the times.
+ExecutionReport defer_timing(std::uint32_t device_id);
 
 /// Ends the event that a derived scope began.
 class EventScope {

@@ -167,6 +167,12 @@ Block* Arena::find(const void* pointer) {
   return block != nullptr && block->bytes != 0 ? block : nullptr;
 }
 
+void Arena::for_each_live(const std::function<void(const Block&)>& visit) const {
+  for (const auto& [address, block] : heap_.blocks()) {
+    if (block.bytes != 0) visit(block);
+  }
+}
+
 std::size_t Arena::idle_limit() const { return std::max(least_idle_limit_, stats_.bytes_in_use); }
 
 bool Arena::can_release(bool driver_is_up) const {

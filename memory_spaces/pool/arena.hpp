@@ -47,6 +47,7 @@ class Arena {
 
   /// The allocation in use at `pointer`, or null.
   Block* find(const void* pointer);
+  void for_each_live(const std::function<void(const Block&)>& visit) const;
 
   /// Gives up what is idle beyond the bounds, or all of it. The caller releases `surplus`.
   void shed(std::list<Chunk>& surplus);
@@ -61,7 +62,6 @@ class Arena {
 
   bool is_empty() const { return chunks_.empty() && idle_chunks_.empty(); }
   const PoolStats& stats() const { return stats_; }
-  const Heap& heap() const { return heap_; }
   std::string description() const;
 
  private:
