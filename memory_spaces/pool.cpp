@@ -258,7 +258,7 @@ class Pool::State {
 
     Session session(mutex_);
     session.surplus = std::move(fetched);
-    if (&arena != current_.get()) fail_not_running("allocating", label);
+    if (&arena != current_.get()) fail_not_running("allocate", label);
     // Another thread may have grown the pool meanwhile. Then this chunk goes straight back.
     Block* block = arena.take(bytes);
     return occupy(session, block != nullptr ? *block : arena.take_from(session.surplus, bytes),
@@ -356,7 +356,7 @@ void Pool::start() { state_->start(); }
 
 void* Pool::allocate(const char* label, std::size_t bytes, const void* queue) {
   if (label == nullptr) label = "";
-  if (!is_running()) fail_not_running("allocating", label);
+  if (!is_running()) fail_not_running("allocate", label);
   return bytes == 0 ? nullptr : state_->allocate(label, bytes, queue);
 }
 

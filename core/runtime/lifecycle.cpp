@@ -227,9 +227,9 @@ bool aborts_on_error() {
 void fail_not_running(const char* action, std::string_view label) {
   const std::string what = label.empty() ? action : action + (" \"" + std::string(label) + '"');
   if (state().phase == Phase::fresh) {
-    fail("%s was called before initialize(); call cohort::initialize() first", what.c_str());
+    fail("cannot %s before initialize(); call cohort::initialize() first", what.c_str());
   }
-  fail("%s was called after finalize(); move it before, or initialize() again", what.c_str());
+  fail("cannot %s after finalize(); do it earlier, or initialize() again", what.c_str());
 }
 
 void push_teardown(const char* name, std::function<void()> step) {

@@ -68,7 +68,7 @@ inline bool is_running() noexcept { return __atomic_load_n(&running, __ATOMIC_RE
 [[noreturn]] __attribute__((cold)) void fail_not_running(const char* action,
                                                          std::string_view label);
 
-/// Fails outside a run with "`action` "`label`" was called before initialize()" or the like.
+/// Fails outside a run with: cannot ACTION "LABEL" before initialize(), or after finalize().
 inline void require_running(const char* action, std::string_view label) {
   if (!is_running()) fail_not_running(action, label);
 }
@@ -99,7 +99,7 @@ void watch_lifecycle(std::function<void(Transition, const char* name)> watcher);
 /// is destroyed before the pools are.
 template <class T>
 void keep_until_finalize(T&& object) {
-  detail::require_running("keep_until_finalize", {});
+  detail::require_running("keep an object", {});
   detail::push_release([kept = new std::decay_t<T>(std::forward<T>(object))] { delete kept; });
 }
 

@@ -76,7 +76,7 @@ using detail::EventKind;
 using detail::KernelKind;
 
 void timer_start(std::string_view name) {
-  detail::require_running("timer_start", name);
+  detail::require_running("start timer", name);
   const detail::Settings& settings = detail::settings();
   if (settings.timer_start || settings.profile) detail::wait_quietly();
   if (settings.timer_start) return settings.timer_start(std::string(name).c_str());
@@ -84,7 +84,7 @@ void timer_start(std::string_view name) {
 }
 
 void timer_stop(std::string_view name) {
-  detail::require_running("timer_stop", name);
+  detail::require_running("stop timer", name);
   const detail::Settings& settings = detail::settings();
   if (settings.timer_stop || settings.profile) detail::wait_quietly();
   if (settings.timer_stop) return settings.timer_stop(std::string(name).c_str());

@@ -31,11 +31,13 @@ class ManualQueue : public cohort::detail::Queue {
   ~ManualQueue() override { unregister_queue(*this); }
 
   void submit() {
- if (*done_) done_ = std::make_shared<bool>(false); }
+    if (*done_) done_ = std::make_shared<bool>(false);
+  }
   void join_global_fence() override { *done_ = true; }
   void add_pending(std::vector<cohort::detail::Milestone>& milestones) override {
     if (*done_) return;
-    milestones.push_back({this, [done = done_] { return *done; }, [done = done_] { *done = true; }});
+    milestones.push_back(
+        {this, [done = done_] { return *done; }, [done = done_] { *done = true; }});
   }
 
  private:
@@ -258,7 +260,7 @@ TEST_F(PoolTest, CallsNoDriverBetweenRuns) {
   void* survivor = pool.allocate("survivor", 100);
   cohort::finalize();
   EXPECT_THAT([&] { pool.allocate("late", 1); },
-              ThrowsMessage<std::runtime_error>(HasSubstr("\"late\" was called after finalize")));
+              ThrowsMessage<std::runtime_error>(HasSubstr("\"late\" after finalize")));
   pool.deallocate(survivor);
   EXPECT_EQ(chunks.size(), 1U);
   start();
