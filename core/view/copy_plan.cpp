@@ -1,0 +1,83 @@
+#include <cohort/core/view/copy_plan.hpp>
+
+#include <algorithm>
+#include <array>
+
+namespace cohort::detail {
+namespace {
+
+/// Elements in a block: enough to hide its index arithmetic, few enough to stay in the L1 cache.
+constexpr std::size_t block_elements = 2048;
+constexpr std::size_t transposed_edge = 32;
+
+/// The dimensions in order of rising stride.
+std::array<std::size_t, max_rank> memory_order(const Geometry& geometry) {
+  std::array<std::size_t, max_rank> order{};
+  for (std::size_t r = 0; r != geometry.rank; ++r) {
+    std::size_t place = r;
+    for (; place != 0 && geometry.strides[order[place - 1]] > geometry.strides[r]; --place) {
+      order[place] = order[place - 1];
+    }
+    order[place] = r;
+  }
+  return order;
+}
+
+/// Fills in the axes of `plan`, and returns how many there are.
+std::size_t merge_axes(const Geometry& to, const Geometry& from, CopyPlan& plan) {
+  const auto order = memory_order(to);
+  std::size_t count = 0;
+  for (std::size_t step = 0; step != to.rank; ++step) {
+    const std::size_t r = order[step];
+    if (to.extents[r] == 1) continue;
+    CopyPlan::Axis& last = plan.axes[count == 0 ? 0 : count - 1];
+    if (count != 0 && to.strides[r] == last.to_stride * last.extent &&
+        from.strides[r] == last.from_stride * last.extent) {
+      last.extent *= to.extents[r];
+    } else {
+      plan.axes[count++] = {to.extents[r], to.strides[r], from.strides[r]};
+    }
+  }
+  return count;
+}
+
+}  // namespace
+
+CopyPlan plan_copy(const Geometry& to, const Geometry& from, bool in_blocks) {
+  CopyPlan plan;
+  const std::size_t count = merge_axes(to, from, plan);
+  CopyPlan::Axis* axes = plan.axes;
+  plan.rank = std::max<std::size_t>(count, 2);
+  plan.is_flat = count == 0 || (count == 1 && axes[0].to_stride == 1 && axes[0].from_stride == 1);
+
+  if (in_blocks) {
+    auto* densest = std::min_element(axes, axes + count, [](const auto& a, const auto& b) {
+      return a.from_stride < b.from_stride;
+    });
+    const bool transposes = densest != axes;
+    if (transposes) std::rotate(axes + 1, densest, densest + 1);
+    const std::size_t rows = transposes ? std::min(axes[1].extent, transposed_edge) : 1;
+    axes[0].block = std::min(axes[0].extent, block_elements / rows);
+    axes[1].block = block_elements / axes[0].block;
+    // A very short row costs more to set up than to copy, so the longer axis goes innermost.
+    if (axes[0].block < 8 && axes[1].extent > axes[0].block) std::swap(axes[0], axes[1]);
+  }
+  for (std::size_t r = 0; r != plan.rank; ++r) {
+    axes[r].blocks = (axes[r].extent + axes[r].block - 1) / axes[r].block;
+    plan.blocks *= axes[r].blocks;
+  }
+  return plan;
+}
+
+Geometry packed_like(const Geometry& geometry) {
+  const auto order = memory_order(geometry);
+  Geometry packed = geometry;
+  std::size_t stride = 1;
+  for (std::size_t step = 0; step != geometry.rank; ++step) {
+    packed.strides[order[step]] = stride;
+    stride *= geometry.extents[order[step]];
+  }
+  return packed;
+}
+
+}  // namespace cohort::detail

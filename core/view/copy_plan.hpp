@@ -1,0 +1,87 @@
+// A copy between any two layouts, as blocks that one kernel can walk.
+#pragma once
+
+#include <cohort/core/view/mapping.hpp>
+
+#include <cstddef>
+
+namespace cohort::detail {
+
+/// The dimensions of a copy after merging those that continue each other. Axis 0 is the closest
+/// packed in the destination; axis 1 is so in the source, if that is another one.
+struct CopyPlan {
+  struct Axis {
+    std::size_t extent = 1;
+    std::size_t to_stride = 0;
+    std::size_t from_stride = 0;
+    std::size_t block = 1;   ///< Elements in one block.
+    std::size_t blocks = 1;  ///< Blocks along this axis.
+  };
+  Axis axes[max_rank];
+  std::size_t rank = 2;
+  std::size_t blocks = 1;
+  /// Both sides are one run of memory in the same order.
+  bool is_flat = false;
+};
+
+/// For Views with elements. Without `in_blocks`, a block is one element, as suits a GPU.
+CopyPlan plan_copy(const Geometry& to, const Geometry& from, bool in_blocks);
+
+/// The same extents without gaps, with the dimensions in the same order in memory.
+Geometry packed_like(const Geometry& geometry);
+
+/// One value that stands for a whole array of them.
+template <class T>
+struct Repeated {
+  T value;
+  COHORT_FORCEINLINE_FUNCTION const T& operator[](std::size_t /*offset*/) const { return value; }
+};
+
+/// Copies block `index` of `plan`. `Source` is a pointer or a Repeated value.
+template <class T, class Source>
+struct CopyBlock {
+  T* to;
+  Source from;
+  CopyPlan plan;
+
+  COHORT_FUNCTION void operator()(std::size_t index) const {
+    std::size_t to_offset = 0;
+    std::size_t from_offset = 0;
+    std::size_t lengths[2] = {};
+    for (std::size_t r = 0; r != plan.rank; ++r) {
+      const CopyPlan::Axis& axis = plan.axes[r];
+      const std::size_t start = index % axis.blocks * axis.block;
+      index /= axis.blocks;
+      to_offset += start * axis.to_stride;
+      from_offset += start * axis.from_stride;
+      if (r < 2) lengths[r] = axis.extent - start < axis.block ? axis.extent - start : axis.block;
+    }
+    for (std::size_t row = 0; row != lengths[1]; ++row) {
+      copy_row(to + to_offset + row * plan.axes[1].to_stride,
+               from_offset + row * plan.axes[1].from_stride, lengths[0]);
+    }
+  }
+
+  COHORT_FORCEINLINE_FUNCTION void copy_row(T* row, std::size_t start, std::size_t length) const {
+    const std::size_t to_stride = plan.axes[0].to_stride;
+    const std::size_t from_stride = plan.axes[0].from_stride;
+    if (to_stride == 1 && from_stride == 1) {
+      for (std::size_t i = 0; i != length; ++i) assign(row[i], from[start + i]);
+    } else {
+      for (std::size_t i = 0; i != length; ++i) {
+        assign(row[i * to_stride], from[start + i * from_stride]);
+      }
+    }
+  }
+
+  template <class Value>
+  COHORT_FORCEINLINE_FUNCTION static void assign(T& element, const Value& value) {
+    if constexpr (std::is_same_v<T, Value>) {
+      element = value;
+    } else {
+      element = static_cast<T>(value);
+    }
+  }
+};
+
+}  // namespace cohort::detail

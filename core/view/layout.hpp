@@ -1,0 +1,105 @@
+// The orders in which a View's elements can lie in memory, and the ways they can be accessed.
+#pragma once
+
+#include <cohort/core/concepts.hpp>
+
+#include <cstddef>
+
+namespace cohort {
+namespace detail {
+
+inline constexpr std::size_t max_rank = 8;
+
+/// The value of a layout's extents beyond those it was given.
+inline constexpr std::size_t unspecified_extent = ~std::size_t{0};
+
+template <class Layout>
+struct PackedLayout {
+  using array_layout = Layout;
+  static constexpr bool is_extent_constructible = true;
+
+  std::size_t dimension[max_rank];
+
+  template <IndexLike... Extents>
+    requires(sizeof...(Extents) <= max_rank)
+  COHORT_FUNCTION explicit constexpr PackedLayout(const Extents&... extents)
+      : dimension{static_cast<std::size_t>(extents)...} {
+    for (auto r = sizeof...(Extents); r != max_rank; ++r) dimension[r] = unspecified_extent;
+  }
+
+  friend bool operator==(const PackedLayout&, const PackedLayout&) = default;
+};
+
+}  // namespace detail
+
+/// The first index is contiguous, as in Fortran.
+struct LayoutLeft : detail::PackedLayout<LayoutLeft> {
+  using PackedLayout::PackedLayout;
+};
+
+/// The last index is contiguous, as in C.
+struct LayoutRight : detail::PackedLayout<LayoutRight> {
+  using PackedLayout::PackedLayout;
+};
+
+/// Each index has a stride of its own, counted in elements.
+struct LayoutStride {
+  using array_layout = LayoutStride;
+  static constexpr bool is_extent_constructible = false;
+
+  std::size_t dimension[detail::max_rank];
+  std::size_t stride[detail::max_rank];
+
+  /// Takes an extent and then a stride for each index in turn.
+  template <detail::IndexLike... Numbers>
+    requires(sizeof...(Numbers) <= 2 * detail::max_rank)
+  COHORT_FUNCTION explicit constexpr LayoutStride(const Numbers&... numbers)
+      : dimension{}, stride{} {
+    const std::size_t given[2 * detail::max_rank] = {static_cast<std::size_t>(numbers)...};
+    for (std::size_t r = 0; r != detail::max_rank; ++r) {
+      dimension[r] = 2 * r < sizeof...(Numbers) ? given[2 * r] : detail::unspecified_extent;
+      stride[r] = given[2 * r + 1];
+    }
+  }
+
+  /// A layout without gaps in which index `order[0]` is contiguous, `order[1]` next, and so on.
+  template <class Index, class Extent>
+  COHORT_FUNCTION static LayoutStride order_dimensions(int rank, const Index* order,
+                                                       const Extent* extents) {
+    LayoutStride layout;
+    std::size_t step = 1;
+    for (int r = 0; r < rank; ++r) {
+      layout.dimension[r] = static_cast<std::size_t>(extents[r]);
+      layout.stride[order[r]] = step;
+      step *= static_cast<std::size_t>(extents[order[r]]);
+    }
+    return layout;
+  }
+
+  friend bool operator==(const LayoutStride&, const LayoutStride&) = default;
+};
+
+enum MemoryTraitsFlags {
+  Unmanaged = 0x01,     ///< The View does not keep its memory alive.
+  RandomAccess = 0x02,  ///< A hint; it does not change what the View does.
+  Atomic = 0x04,        ///< Every access through the View is atomic.
+  Restrict = 0x08,      ///< A hint.
+  Aligned = 0x10,       ///< A hint.
+};
+
+template <unsigned Flags = 0>
+struct MemoryTraits {
+  using memory_traits = MemoryTraits;
+  static constexpr unsigned impl_value = Flags;
+  static constexpr bool is_unmanaged = (Flags & Unmanaged) != 0;
+  static constexpr bool is_random_access = (Flags & RandomAccess) != 0;
+  static constexpr bool is_atomic = (Flags & Atomic) != 0;
+  static constexpr bool is_restrict = (Flags & Restrict) != 0;
+  static constexpr bool is_aligned = (Flags & Aligned) != 0;
+};
+
+using MemoryManaged = MemoryTraits<>;
+using MemoryUnmanaged = MemoryTraits<Unmanaged>;
+using MemoryRandomAccess = MemoryTraits<RandomAccess>;
+
+}  // namespace cohort

@@ -1,0 +1,157 @@
+// Views of part of a View.
+#pragma once
+
+#include <cohort/core/view/view.hpp>
+
+#include <cstddef>
+#include <initializer_list>
+#include <type_traits>
+#include <utility>
+
+namespace cohort {
+
+/// The slice that keeps a whole dimension. `ALL` and `ALL()` mean the same.
+struct ALL_t {
+  COHORT_FUNCTION constexpr const ALL_t& operator()() const { return *this; }
+  COHORT_FUNCTION constexpr bool operator==(const ALL_t& /*other*/) const { return true; }
+};
+inline constexpr ALL_t ALL;
+
+namespace detail {
+
+template <class T>
+concept Interval = requires(const T& interval) {
+  static_cast<std::size_t>(interval.first);
+  static_cast<std::size_t>(interval.second);
+};
+
+template <class T>
+concept Slice = IndexLike<T> || Interval<T> || std::is_same_v<T, ALL_t>;
+
+enum class SliceKind { index, interval, all };
+
+template <class T>
+inline constexpr SliceKind slice_kind = std::is_same_v<T, ALL_t> ? SliceKind::all
+                                        : Interval<T>            ? SliceKind::interval
+                                                                 : SliceKind::index;
+
+/// What the types of the slices tell about a subview.
+struct SubviewPlan {
+  std::size_t rank = 0;
+  std::size_t rank_dynamic = 0;
+  std::size_t static_extents[max_rank] = {};
+  bool keeps_layout = true;
+};
+
+template <class Traits>
+constexpr SubviewPlan plan_subview(std::initializer_list<SliceKind> kinds) {
+  SubviewPlan plan;
+  for (std::size_t r = 0; r != kinds.size(); ++r) {
+    const SliceKind kind = kinds.begin()[r];
+    if (kind == SliceKind::index) continue;
+    plan.static_extents[plan.rank++] = Traits::dimension::static_extent(r);
+    if (kind != SliceKind::all || r < Traits::rank_dynamic) plan.rank_dynamic = plan.rank;
+  }
+  if (plan.rank == 0) return plan;
+
+  // From the contiguous index outwards: whole dimensions, then at most one interval, then indices.
+  const auto from_fastest = [&](std::size_t step) {
+    const bool left = std::is_same_v<typename Traits::array_layout, LayoutLeft>;
+    return kinds.begin()[left ? step : kinds.size() - 1 - step];
+  };
+  bool packed = from_fastest(plan.rank - 1) != SliceKind::index;
+  for (std::size_t step = 0; step + 1 < plan.rank; ++step) {
+    packed = packed && from_fastest(step) == SliceKind::all;
+  }
+  // A matrix with contiguous rows keeps its layout too, with the distance between them stored.
+  const bool pitched = !packed && plan.rank == 2 && from_fastest(0) != SliceKind::index;
+  if (pitched && plan.rank_dynamic == 0) plan.rank_dynamic = 1;
+  plan.keeps_layout = packed || pitched;
+  return plan;
+}
+
+template <class Traits, class... Slices>
+struct SubviewOf {
+  static_assert(sizeof...(Slices) == Traits::rank,
+                "Give subview one index, pair or ALL for each dimension of the View");
+  static constexpr SubviewPlan plan = plan_subview<Traits>({slice_kind<Slices>...});
+
+  template <std::size_t... S>
+  static Shape<plan.rank_dynamic, plan.static_extents[plan.rank_dynamic + S]...> shape(
+      std::index_sequence<S...>);
+
+  template <class Access>
+  using type = View<
+      DataType<typename Traits::value_type,
+               decltype(shape(std::make_index_sequence<plan.rank - plan.rank_dynamic>()))>,
+      std::conditional_t<plan.keeps_layout, typename Traits::array_layout, LayoutStride>,
+      typename Traits::device_type, Access>;
+};
+
+/// Applies slices to the dimensions of `source`, one after another.
+template <class Result, class Source>
+struct Slicer {
+  const Source& source;
+  typename Result::map_type map = {};
+  std::size_t offset = 0;
+  std::size_t from = 0;
+  std::size_t to = 0;
+
+  template <class S>
+  COHORT_FORCEINLINE_FUNCTION void apply(const S& slice) {
+    std::size_t begin = 0;
+    std::size_t end = source.extent(from);
+    if constexpr (slice_kind<S> == SliceKind::index) {
+      begin = static_cast<std::size_t>(slice);
+      end = begin + 1;
+    } else if constexpr (slice_kind<S> == SliceKind::interval) {
+      begin = static_cast<std::size_t>(slice.first);
+      end = static_cast<std::size_t>(slice.second);
+    }
+#ifdef COHORT_ENABLE_BOUNDS_CHECK
+    if (begin > end || end > source.extent(from)) {
+      COHORT_IF_ON_HOST((fail_slice(source.impl_track().label(), source.impl_map().geometry(), from,
+                                    begin, end);))
+      COHORT_IF_ON_DEVICE((cohort::abort("A subview is outside its View's extents.");))
+    }
+#endif
+    offset += begin * source.stride(from);
+    if constexpr (slice_kind<S> != SliceKind::index) {
+      map.set_extent(to, end - begin);
+      map.set_stride(to++, source.stride(from));
+    }
+    ++from;
+  }
+};
+
+template <class Result, class Source, class... Slices>
+COHORT_FORCEINLINE_FUNCTION Result slice(const Source& source, const Slices&... slices) {
+  Slicer<Result, Source> slicer{source};
+  (slicer.apply(slices), ...);
+  return Result(source.impl_track(), source.data() + slicer.offset, slicer.map);
+}
+
+}  // namespace detail
+
+/// The type of subview(Source, Slices...).
+template <class Source, class... Slices>
+using Subview = typename detail::SubviewOf<typename Source::traits, std::remove_cvref_t<Slices>...>::
+    template type<typename Source::memory_traits>;
+
+/// A View of part of `view` that shares its memory. An index drops a dimension, a pair keeps
+/// [first, second) of it, and ALL keeps all of it. The result is LayoutStride unless the slices'
+/// types show that the layout still holds.
+template <class D, class... P, detail::Slice... Slices>
+COHORT_FORCEINLINE_FUNCTION Subview<View<D, P...>, Slices...> subview(const View<D, P...>& view,
+                                                                      Slices... slices) {
+  return detail::slice<Subview<View<D, P...>, Slices...>>(view, slices...);
+}
+
+/// The same, with other MemoryTraits.
+template <MemoryTraitsType Access, class D, class... P, detail::Slice... Slices>
+COHORT_FORCEINLINE_FUNCTION auto subview(const View<D, P...>& view, Slices... slices) {
+  using Result = typename detail::SubviewOf<ViewTraits<D, P...>, Slices...>::template type<Access>;
+  return detail::slice<Result>(view, slices...);
+}
+
+}  // namespace cohort

@@ -1,0 +1,288 @@
+// A multidimensional array in a memory space.
+#pragma once
+
+#include <cohort/core/atomics/atomic_reference.hpp>
+#include <cohort/core/error.hpp>
+#include <cohort/core/view/allocation.hpp>
+#include <cohort/core/view/checks.hpp>
+#include <cohort/core/view/mapping.hpp>
+#include <cohort/core/view/tracker.hpp>
+#include <cohort/core/view/traits.hpp>
+#include <cohort/core/view/view_alloc.hpp>
+
+#include <cstddef>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+namespace cohort {
+namespace detail {
+
+/// A constant that serves both as `view.rank` and as `view.rank()`.
+template <std::size_t N>
+struct RankConstant {
+  using value_type = std::size_t;
+  static constexpr std::size_t value = N;
+  COHORT_FUNCTION constexpr operator std::size_t() const { return N; }
+  COHORT_FUNCTION constexpr std::size_t operator()() const { return N; }
+};
+
+template <class T>
+concept ScratchSpace = requires(const T& scratch) { scratch.get_shmem_aligned(8, 8); };
+
+/// The layout with these extents, for a View with `Traits`.
+template <class Traits, class... Extents>
+COHORT_FUNCTION auto layout_of(const Extents&... extents) {
+  using Layout = typename Traits::array_layout;
+  static_assert(Layout::is_extent_constructible || sizeof...(Extents) == 0,
+                "A LayoutStride View needs strides: pass a LayoutStride in place of the extents");
+  Layout layout(extents...);
+  // An extent of -1 must be refused like any negative one, not taken for one left out.
+  for (std::size_t r = 0; r != sizeof...(Extents) && r != Traits::rank_dynamic; ++r) {
+    if (layout.dimension[r] == unspecified_extent) --layout.dimension[r];
+  }
+  return layout;
+}
+
+}  // namespace detail
+
+/// A reference-counted handle to an array. Copies share the elements, and a const View may still
+/// write them. `Data` gives the element type and the extents: `double**[3]` has two that are set
+/// at run time and a last one of 3. `Properties` are a layout, a space and MemoryTraits.
+template <class Data, class... Properties>
+class View : public ViewTraits<Data, Properties...> {
+ public:
+  using traits = ViewTraits<Data, Properties...>;
+  using typename traits::array_layout;
+  using typename traits::device_type;
+  using typename traits::execution_space;
+  using typename traits::memory_space;
+  using typename traits::memory_traits;
+  using typename traits::value_type;
+
+  using pointer_type = value_type*;
+  using reference_type = std::conditional_t<memory_traits::is_atomic,
+                                            detail::AtomicReference<value_type>, value_type&>;
+  using type = View<typename traits::data_type, array_layout, device_type, memory_traits>;
+  using array_type = type;
+  using const_type =
+      View<typename traits::const_data_type, array_layout, device_type, memory_traits>;
+  using non_const_type =
+      View<typename traits::non_const_data_type, array_layout, device_type, memory_traits>;
+  using host_mirror_type =
+      View<typename traits::non_const_data_type, array_layout,
+           Device<DefaultHostExecutionSpace, typename traits::host_mirror_space::memory_space>>;
+  using HostMirror = host_mirror_type;
+  using map_type = detail::Mapping<array_layout, typename traits::dimension>;
+
+  static constexpr detail::RankConstant<traits::rank> rank = {};
+  static constexpr detail::RankConstant<traits::rank_dynamic> rank_dynamic = {};
+  static constexpr bool reference_type_is_lvalue_reference = !memory_traits::is_atomic;
+
+  View() = default;
+
+  /// Allocates as view_alloc says. The elements are value-initialized unless it says otherwise.
+  template <detail::Options Options>
+  explicit View(Options options, const array_layout& layout) : map_(layout) {
+    static_assert(traits::is_managed, "An Unmanaged View cannot allocate: give it a pointer");
+    const std::size_t bytes = detail::checked_bytes(options.label.c_str(), map_.geometry(),
+                                                    layout.dimension, sizeof(value_type));
+    data_ = detail::allocate_elements<std::remove_cv_t<value_type>, execution_space, memory_space>(
+        std::move(options), bytes / sizeof(value_type), tracker_);
+  }
+  template <detail::Options Options, detail::IndexLike... Extents>
+  explicit View(Options options, const Extents&... extents)
+      : View(std::move(options), detail::layout_of<traits>(extents...)) {}
+
+  /// Allocates, with a label and then the extents or a layout.
+  template <detail::Label Label, class... Shape>
+    requires(!std::is_convertible_v<Label, pointer_type>)
+  explicit View(Label&& label, const Shape&... shape) : View(view_alloc(label), shape...) {}
+
+  /// Wraps memory that the caller owns.
+  COHORT_FUNCTION explicit View(pointer_type data, const array_layout& layout)
+      : data_(data), map_(layout) {}
+  template <detail::IndexLike... Extents>
+  COHORT_FUNCTION explicit View(pointer_type data, const Extents&... extents)
+      : View(data, array_layout(detail::layout_of<traits>(extents...))) {}
+
+  /// Takes the next free bytes of a team's or thread's scratch memory.
+  template <detail::ScratchSpace Scratch>
+  COHORT_FUNCTION explicit View(const Scratch& scratch, const array_layout& layout) : map_(layout) {
+    const std::size_t bytes = map_.span() * sizeof(value_type);
+    data_ = static_cast<pointer_type>(scratch.get_shmem_aligned(bytes, alignof(value_type)));
+    if (data_ == nullptr && bytes != 0) {
+      detail::fail_anywhere(
+          "A scratch View needs more memory than is left. Add its shmem_size() to the policy's "
+          "set_scratch_size(), at the same level and for the same PerTeam or PerThread.");
+    }
+  }
+  template <detail::ScratchSpace Scratch, detail::IndexLike... Extents>
+  COHORT_FUNCTION explicit View(const Scratch& scratch, const Extents&... extents)
+      : View(scratch, array_layout(detail::layout_of<traits>(extents...))) {}
+
+  /// Shares the elements of a View of another type. Throws if its extents or strides do not fit.
+  template <class D, class... P>
+    requires(detail::view_converts<ViewTraits<Data, Properties...>, ViewTraits<D, P...>>())
+  COHORT_FORCEINLINE_FUNCTION View(const View<D, P...>& other)
+      : View(other.impl_track(), other.data(), map_type::like(other.impl_map())) {
+    if constexpr (!std::is_same_v<map_type, typename View<D, P...>::map_type>) {
+      if (other.data() != nullptr && !map_type::can_be_like(other.impl_map())) {
+        COHORT_IF_ON_HOST((detail::fail_conversion(tracker_.label(), other.impl_map().geometry());))
+        COHORT_IF_ON_DEVICE((cohort::abort("A View does not fit the type it is assigned to.");))
+      }
+    }
+  }
+
+  /// The same as subview(other, slices...).
+  template <class D, class... P, class First, class... Rest>
+  COHORT_FUNCTION View(const View<D, P...>& other, const First& first, const Rest&... rest)
+      : View(subview(other, first, rest...)) {}
+
+  /// Part of the allocation that `tracker` refers to.
+  COHORT_FORCEINLINE_FUNCTION View(const detail::Tracker& tracker, pointer_type data,
+                                   const map_type& map)
+      : tracker_(tracker, traits::is_managed), data_(data), map_(map) {}
+
+  template <detail::IndexLike... Indices>
+  COHORT_FORCEINLINE_FUNCTION reference_type operator()(Indices... indices) const {
+    static_assert(sizeof...(Indices) == traits::rank,
+                  "Give a View as many indices as its rank: one for each * and [] in its type");
+#ifdef COHORT_ENABLE_BOUNDS_CHECK
+    check_indices(indices...);
+#endif
+    if constexpr (sizeof...(Indices) == 1 && map_type::always_contiguous) {
+      return static_cast<reference_type>(data_[(static_cast<std::size_t>(indices), ...)]);
+    } else {
+      return static_cast<reference_type>(data_[map_.offset(indices...)]);
+    }
+  }
+  template <detail::IndexLike Index>
+    requires(traits::rank == 1)
+  COHORT_FORCEINLINE_FUNCTION reference_type operator[](Index index) const {
+    return (*this)(index);
+  }
+
+  /// Like operator(), but indices beyond the rank, which must be 0, are ignored.
+  template <detail::IndexLike... Indices>
+    requires(sizeof...(Indices) <= detail::max_rank)
+  COHORT_FORCEINLINE_FUNCTION reference_type access(Indices... indices) const {
+    const std::size_t all[detail::max_rank] = {static_cast<std::size_t>(indices)...};
+    return at(all, std::make_index_sequence<traits::rank>());
+  }
+
+  /// 1 beyond the rank.
+  template <detail::IndexLike R>
+  COHORT_FORCEINLINE_FUNCTION constexpr std::size_t extent(const R& r) const noexcept {
+    return map_.extent(static_cast<std::size_t>(r));
+  }
+  template <detail::IndexLike R>
+  COHORT_FORCEINLINE_FUNCTION constexpr int extent_int(const R& r) const noexcept {
+    return static_cast<int>(extent(r));
+  }
+  /// 0 for an extent that is set at run time.
+  COHORT_FUNCTION static constexpr std::size_t static_extent(unsigned r) noexcept {
+    return traits::dimension::static_extent(r);
+  }
+  template <detail::IndexLike R>
+  COHORT_FUNCTION constexpr std::size_t stride(const R& r) const {
+    return map_.stride(static_cast<std::size_t>(r));
+  }
+  /// Writes each stride and then the span: rank + 1 numbers.
+  template <class Number>
+  COHORT_FUNCTION void stride(Number* strides) const {
+    for (std::size_t r = 0; r <= traits::rank; ++r) strides[r] = static_cast<Number>(stride(r));
+  }
+  COHORT_FUNCTION constexpr std::size_t size() const { return map_.size(); }
+  COHORT_FUNCTION constexpr bool empty() const { return size() == 0; }
+  /// The distance, in elements, from the first to just past the last.
+  COHORT_FUNCTION constexpr std::size_t span() const { return map_.span(); }
+  COHORT_FUNCTION constexpr bool span_is_contiguous() const { return span() == size(); }
+  COHORT_FUNCTION array_layout layout() const { return map_.layout(); }
+
+  COHORT_FORCEINLINE_FUNCTION constexpr pointer_type data() const { return data_; }
+  COHORT_FUNCTION constexpr bool is_allocated() const { return data_ != nullptr; }
+  COHORT_FUNCTION int use_count() const { return tracker_.use_count(); }
+  std::string label() const { return tracker_.label(); }
+
+  /// Lets go of the present memory and wraps `data`, with the same extents.
+  COHORT_FUNCTION void assign_data(pointer_type data) {
+    tracker_ = detail::Tracker();
+    data_ = data;
+  }
+
+  /// The bytes that a View with this layout, or these extents, wraps.
+  COHORT_FUNCTION static std::size_t required_allocation_size(const array_layout& layout) {
+    return map_type(layout).span() * sizeof(value_type);
+  }
+  template <detail::IndexLike... Extents>
+  COHORT_FUNCTION static std::size_t required_allocation_size(const Extents&... extents) {
+    return required_allocation_size(detail::layout_of<traits>(extents...));
+  }
+  /// The scratch memory to ask for: the View's bytes and room to align them.
+  template <class... Shape>
+  COHORT_FUNCTION static std::size_t shmem_size(const Shape&... shape) {
+    return required_allocation_size(shape...) + (sizeof(value_type) < 8 ? 8 : sizeof(value_type));
+  }
+
+  COHORT_FORCEINLINE_FUNCTION const detail::Tracker& impl_track() const { return tracker_; }
+  COHORT_FORCEINLINE_FUNCTION const map_type& impl_map() const { return map_; }
+
+ private:
+  template <std::size_t... R>
+  COHORT_FORCEINLINE_FUNCTION reference_type at([[maybe_unused]] const std::size_t* indices,
+                                                std::index_sequence<R...> /*ranks*/) const {
+    return (*this)(indices[R]...);
+  }
+
+  template <class... Indices>
+  COHORT_FUNCTION void check_indices(Indices... indices) const {
+    const std::size_t all[detail::max_rank] = {static_cast<std::size_t>(indices)...};
+    for (std::size_t r = 0; r != traits::rank; ++r) {
+      if (all[r] < extent(r)) continue;
+      COHORT_IF_ON_HOST((detail::fail_index(tracker_.label(), map_.geometry(), all);))
+      COHORT_IF_ON_DEVICE((cohort::abort("A View's index is outside its extents.");))
+    }
+  }
+
+  detail::Tracker tracker_;
+  pointer_type data_ = nullptr;
+  map_type map_;
+};
+
+/// Whether two Views show the same elements in the same way.
+template <class D1, class... P1, class D2, class... P2>
+COHORT_FUNCTION bool operator==(const View<D1, P1...>& a, const View<D2, P2...>& b) {
+  using A = ViewTraits<D1, P1...>;
+  using B = ViewTraits<D2, P2...>;
+  bool same = std::is_same_v<typename A::const_value_type, typename B::const_value_type> &&
+              std::is_same_v<typename A::array_layout, typename B::array_layout> &&
+              std::is_same_v<typename A::memory_space, typename B::memory_space> &&
+              A::rank == B::rank && a.span() == b.span() &&
+              static_cast<const volatile void*>(a.data()) == b.data();
+  for (std::size_t r = 0; r != A::rank; ++r) same = same && a.extent(r) == b.extent(r);
+  return same;
+}
+
+template <class Data, class... Properties>
+COHORT_FUNCTION constexpr unsigned rank(const View<Data, Properties...>& /*view*/) {
+  return ViewTraits<Data, Properties...>::rank;
+}
+
+/// Whether assigning `source` to a View like `destination` would succeed.
+template <AnyView To, AnyView From>
+constexpr bool is_assignable(const To& /*destination*/, const From& source) {
+  return detail::view_converts<typename To::traits, typename From::traits>() &&
+         To::map_type::can_be_like(source.impl_map());
+}
+
+/// Whether every View of type `From` can be assigned to one of type `To`.
+template <class To, class From>
+inline constexpr bool is_always_assignable_v =
+    detail::view_converts<typename std::remove_cvref_t<To>::traits,
+                          typename std::remove_cvref_t<From>::traits>() &&
+    std::remove_cvref_t<To>::traits::rank_dynamic >= std::remove_cvref_t<From>::traits::rank_dynamic;
+template <class To, class From>
+using is_always_assignable = std::bool_constant<is_always_assignable_v<To, From>>;
+
+}  // namespace cohort
