@@ -27,3 +27,10 @@
 #define COHORT_LAMBDA [=] COHORT_FUNCTION
 #define COHORT_CLASS_LAMBDA [ =, *this ] COHORT_FUNCTION
 #define COHORT_RESTRICT __restrict__
+
+/// Stops g++ from unrolling the next loop before its vectoriser has seen it.
+#if defined(__clang__) || defined(__CUDACC__)
+#define COHORT_KEEP_LOOP
+#else
+#define COHORT_KEEP_LOOP _Pragma("GCC unroll 4")
+#endif

@@ -69,6 +69,11 @@ CopyPlan plan_copy(const Geometry& to, const Geometry& from, bool in_blocks) {
   return plan;
 }
 
+bool is_all_zero(const void* value, std::size_t bytes) {
+  const auto* first = static_cast<const unsigned char*>(value);
+  return std::all_of(first, first + bytes, [](unsigned char byte) { return byte == 0; });
+}
+
 Geometry packed_like(const Geometry& geometry) {
   const auto order = memory_order(geometry);
   Geometry packed = geometry;

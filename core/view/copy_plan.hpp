@@ -4,6 +4,7 @@
 #include <cohort/core/view/mapping.hpp>
 
 #include <cstddef>
+#include <type_traits>
 
 namespace cohort::detail {
 
@@ -29,6 +30,8 @@ CopyPlan plan_copy(const Geometry& to, const Geometry& from, bool in_blocks);
 
 /// The same extents without gaps, with the dimensions in the same order in memory.
 Geometry packed_like(const Geometry& geometry);
+
+bool is_all_zero(const void* value, std::size_t bytes);
 
 /// One value that stands for a whole array of them.
 template <class T>

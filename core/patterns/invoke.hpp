@@ -1,0 +1,100 @@
+// How a kernel is called: with its work tag, and with indices of the type that it takes.
+#pragma once
+
+#include <cohort/core/macros.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+namespace cohort::detail {
+
+template <class... Types>
+struct TypeList {};
+
+template <class Tag, class Functor, class... Args>
+COHORT_FORCEINLINE_FUNCTION void invoke(const Functor& functor, Args&&... args) {
+  if constexpr (std::is_void_v<Tag>) {
+    functor(static_cast<Args&&>(args)...);
+  } else {
+    functor(Tag(), static_cast<Args&&>(args)...);
+  }
+}
+
+template <class Tag, class Functor>
+struct Tagged {
+  const Functor& functor;
+
+  template <class... Args>
+  COHORT_FORCEINLINE_FUNCTION void operator()(Args&&... args) const {
+    functor(Tag(), static_cast<Args&&>(args)...);
+  }
+};
+
+/// Made from a functor with braces, this is called without the work tag.
+template <class Tag, class Functor>
+using Untagged = std::conditional_t<std::is_void_v<Tag>, const Functor&, Tagged<Tag, Functor>>;
+
+template <std::size_t, class T>
+using Each = T;
+
+/// Asks whether a kernel takes `Indices` and then `Tail`.
+template <class Functor, class Tag, class Tail, class... Indices>
+struct Signature;
+
+template <class Functor, class Tag, class... Tail, class... Indices>
+struct Signature<Functor, Tag, TypeList<Tail...>, Indices...> {
+  using Prefix = std::conditional_t<std::is_void_v<Tag>, int, Tag>;
+
+  static constexpr bool converts() {
+    if constexpr (std::is_void_v<Tag>) {
+      return requires(const Functor& f, Indices... i, Tail... tail) { f(i..., tail...); };
+    } else {
+      return requires(const Functor& f, Indices... i, Tail... tail) { f(Prefix(), i..., tail...); };
+    }
+  }
+
+  // Braces forbid narrowing.
+  static constexpr bool fits() {
+    if constexpr (std::is_void_v<Tag>) {
+      return requires(const Functor& f, Indices... i, Tail... tail) { f({i}..., tail...); };
+    } else {
+      return requires(const Functor& f, Indices... i, Tail... tail) {
+        f(Prefix(), {i}..., tail...);
+      };
+    }
+  }
+};
+
+template <class Index, class Functor, class Tag, class Tail, class Ranks>
+struct CounterChoice;
+
+template <class Index, class Functor, class Tag, class Tail, std::size_t... R>
+struct CounterChoice<Index, Functor, Tag, Tail, std::index_sequence<R...>> {
+  template <class Candidate>
+  using With = Signature<Functor, Tag, Tail, Each<R, Candidate>...>;
+
+  static constexpr auto choose() {
+    if constexpr (With<Index>::fits()) {
+      return std::type_identity<Index>();
+    } else if constexpr (With<std::int64_t>::fits()) {
+      return std::type_identity<std::int64_t>();
+    } else if constexpr (With<std::int32_t>::fits()) {
+      return std::type_identity<std::int32_t>();
+    } else if constexpr (With<std::uint32_t>::fits()) {
+      return std::type_identity<std::uint32_t>();
+    } else {
+      return std::type_identity<Index>();
+    }
+  }
+  using type = typename decltype(choose())::type;
+};
+
+/// The type to count in for a kernel with `Rank` indices and then the arguments `Tail`: `Index`,
+/// unless the kernel would narrow that, which stops compilers from vectorising.
+template <class Index, std::size_t Rank, class Functor, class Tag, class Tail = TypeList<>>
+using Counter =
+    typename CounterChoice<Index, Functor, Tag, Tail, std::make_index_sequence<Rank>>::type;
+
+}  // namespace cohort::detail

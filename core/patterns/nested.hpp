@@ -1,0 +1,236 @@
+// parallel_for, parallel_reduce and parallel_scan inside a team kernel.
+//
+// On the host each thread takes one contiguous share, and its vector lanes are the compiler's. On
+// a device neighbouring lanes take neighbouring indices.
+#pragma once
+
+#include <cohort/core/patterns/lanes.hpp>
+#include <cohort/core/patterns/results.hpp>
+#include <cohort/core/patterns/team_collectives.hpp>
+#include <cohort/core/policy/nested_ranges.hpp>
+
+#include <cstdint>
+#include <type_traits>
+
+namespace cohort {
+namespace detail {
+
+/// The threads or lanes among which `Range` is shared out.
+template <class Range>
+struct Group {
+  using Handle = typename Range::handle_type;
+  static constexpr bool on_host = !has_vector_lanes<Handle>;
+  static constexpr bool spans_threads = (Range::level & among_threads) != 0;
+  static constexpr bool spans_lanes = (Range::level & among_lanes) != 0 && !on_host;
+
+  const Handle& team;
+
+  COHORT_FORCEINLINE_FUNCTION unsigned rank() const {
+    const int thread = spans_threads ? team.team_rank() : 0;
+    if constexpr (spans_lanes) {
+      return thread * team.impl_vector_length() + team.impl_vector_lane();
+    } else {
+      return thread;
+    }
+  }
+  COHORT_FORCEINLINE_FUNCTION unsigned size() const {
+    const int threads = spans_threads ? team.team_size() : 1;
+    if constexpr (spans_lanes) {
+      return threads * team.impl_vector_length();
+    } else {
+      return threads;
+    }
+  }
+
+  /// Points `rows` at this host thread's share, and tells whether there is any.
+  template <class Walker>
+  COHORT_FORCEINLINE_FUNCTION bool seek_share(Walker& rows, std::uint64_t points) const {
+    std::uint64_t first = 0;
+    std::uint64_t last = points;
+    if (size() != 1) {
+      const std::uint64_t share = (points + size() - 1) / size();
+      first = share * rank();
+      if (first + share < points) last = first + share;
+    }
+    if (first >= last) return false;
+    rows.seek(first, last);
+    return true;
+  }
+
+  template <class T, class Join>
+  COHORT_FORCEINLINE_FUNCTION void reduce([[maybe_unused]] T& value,
+                                          [[maybe_unused]] const Join& join) const {
+    if constexpr (spans_lanes) team.impl_vector_reduce(value, join);
+    if constexpr (spans_threads) team.impl_team_reduce(value, join);
+  }
+
+  /// Makes `value` the total of the lower ranks, and returns the whole total.
+  template <class T, class Join>
+  COHORT_FORCEINLINE_FUNCTION T scan(T& value, const T& identity, const Join& join) const {
+    T within_thread = value;
+    T total = value;
+    if constexpr (spans_lanes) total = team.impl_vector_scan(within_thread, identity, join);
+    value = identity;
+    if constexpr (spans_threads) {
+      value = total;
+      total = team.impl_team_scan(value, identity, join);
+    }
+    if constexpr (spans_lanes) join(value, within_thread);
+    return total;
+  }
+};
+
+template <class Range, class Functor, class Tail = TypeList<>>
+using NestedRows = Rows<Counter<typename Range::index_type, Range::rank, Functor, void, Tail>,
+                        Range::rank, Range::left_is_fastest>;
+
+template <class Adapter, class Functor>
+struct JoinValues {
+  const Adapter& reduction;
+  const Functor& functor;
+
+  template <class T>
+  COHORT_FORCEINLINE_FUNCTION void operator()(T& into, const T& from) const {
+    reduction.join(functor, &into, &from);
+  }
+};
+
+/// Calls `target` for each point of the caller's share of `range`.
+template <class Walker, class Range, class Target>
+COHORT_FORCEINLINE_FUNCTION void walk_share(const Range& range, const Target& target) {
+  const Group<Range> group{range.team};
+  Walker rows(range.axes);
+  if constexpr (Group<Range>::on_host) {
+    if (!group.seek_share(rows, range.points())) return;
+    while (rows.next()) {
+      for (auto i = rows.begin; i != rows.end; ++i) rows.call(target, i);
+    }
+  } else {
+    const std::uint64_t points = range.points();
+    for (std::uint64_t point = group.rank(); point < points; point += group.size()) {
+      rows.seek(point, point + 1);
+      rows.next();
+      rows.call(target, rows.begin);
+    }
+    if constexpr (Range::level == among_lanes) range.team.impl_vector_barrier();
+  }
+}
+
+/// Adds this host thread's share of `range` to `value`. Short rows do not repay setting up lanes.
+template <class Walker, class Range, class Adapter, class Functor>
+COHORT_FORCEINLINE_FUNCTION void reduce_share_in_lanes(const Range& range, const Adapter& reduction,
+                                                       const Functor& functor,
+                                                       typename Adapter::value_type& value) {
+  using Target = Accumulate<Adapter, Functor>;
+  using Index = typename Walker::index_type;
+  Walker rows(range.axes);
+  if (!Group<Range>{range.team}.seek_share(rows, range.points())) return;
+  while (rows.next()) {
+    Index i = rows.begin;
+    if (rows.end - i >= 2 * lane_count) {
+      Lanes<Adapter> lanes(reduction, functor);
+      for (; rows.end - i >= lane_count; i += lane_count) {
+        COHORT_KEEP_LOOP
+        for (int lane = 0; lane != lane_count; ++lane) {
+          rows.call(Target{reduction, functor, lanes.values + lane}, static_cast<Index>(i + lane));
+        }
+      }
+      const auto total = lanes.total(reduction, functor);
+      reduction.join(functor, &value, &total);
+    }
+    for (; i != rows.end; ++i) rows.call(Target{reduction, functor, &value}, i);
+  }
+}
+
+template <class Adapter, class Functor>
+struct ScanStep {
+  const Adapter& reduction;
+  const Functor& functor;
+  typename Adapter::value_type* value;
+  bool is_final;
+
+  template <class Index>
+  COHORT_FORCEINLINE_FUNCTION void operator()(Index i) const {
+    reduction.apply_scan(functor, value, i, is_final);
+  }
+};
+
+/// Scans `range`, and returns its total.
+template <class Walker, class Range, class Adapter, class Functor>
+COHORT_FORCEINLINE_FUNCTION auto scan_range(const Range& range, const Adapter& reduction,
+                                            const Functor& functor) {
+  using Value = typename Adapter::value_type;
+  using Step = ScanStep<Adapter, Functor>;
+  const Group<Range> group{range.team};
+  const JoinValues<Adapter, Functor> join{reduction, functor};
+  Value identity;
+  reduction.init(functor, &identity);
+  Value total = identity;
+  if constexpr (Group<Range>::on_host) {
+    Value value = identity;
+    if (group.size() != 1) {
+      detail::walk_share<Walker>(range, Step{reduction, functor, &value, false});
+      total = group.scan(value, identity, join);
+    }
+    detail::walk_share<Walker>(range, Step{reduction, functor, &value, true});
+    return group.size() != 1 ? total : value;
+  } else {
+    const Axis axis = range.axes[0];
+    for (std::int64_t start = 0; start < axis.extent; start += group.size()) {
+      const bool is_inside = start + group.rank() < axis.extent;
+      const auto i = static_cast<typename Walker::index_type>(axis.begin + start + group.rank());
+      Value term = identity;
+      if (is_inside) reduction.apply_scan(functor, &term, i, false);
+      const Value round_total = group.scan(term, identity, join);
+      Value value = total;
+      join(value, term);
+      if (is_inside) reduction.apply_scan(functor, &value, i, true);
+      join(total, round_total);
+    }
+    return total;
+  }
+}
+
+}  // namespace detail
+
+/// Shares `range` out. There is no barrier at the end.
+template <detail::Nested Range, class Functor>
+COHORT_FORCEINLINE_FUNCTION void parallel_for(const Range& range, const Functor& functor) {
+  detail::walk_share<detail::NestedRows<Range, Functor>>(range, functor);
+}
+
+/// Every thread or lane that shares `range` receives the results.
+template <detail::Nested Range, class Functor, class... Results>
+COHORT_FORCEINLINE_FUNCTION void parallel_reduce(const Range& range, const Functor& functor,
+                                                 Results&&... results) {
+  const auto reduction = detail::make_reduction<void>(functor, static_cast<Results&&>(results)...);
+  using Adapter = std::remove_const_t<decltype(reduction)>;
+  using Walker = detail::NestedRows<Range, Functor, typename Adapter::arguments>;
+  static_assert(!Adapter::is_array, "A nested reduction needs a value of fixed size: use a struct");
+
+  typename Adapter::value_type value;
+  reduction.init(functor, &value);
+  if constexpr (detail::Group<Range>::on_host && Adapter::grouping == detail::Grouping::lanes) {
+    detail::reduce_share_in_lanes<Walker>(range, reduction, functor, value);
+  } else {
+    detail::walk_share<Walker>(range,
+                               detail::Accumulate<Adapter, Functor>{reduction, functor, &value});
+  }
+  detail::Group<Range>{range.team}.reduce(value,
+                                          detail::JoinValues<Adapter, Functor>{reduction, functor});
+  reduction.finish(functor, &value);
+  reduction.each_result(&value, detail::StoreResult());
+}
+
+/// `total`, if given, is a variable or a reducer, whose operation the scan then uses.
+template <detail::Nested Range, class Functor, class... Total>
+  requires(Range::rank == 1 && sizeof...(Total) <= 1)
+COHORT_FORCEINLINE_FUNCTION void parallel_scan(const Range& range, const Functor& functor,
+                                               Total&&... total) {
+  const auto reduction = detail::make_reduction<void>(functor, static_cast<Total&&>(total)...);
+  using Walker = detail::NestedRows<Range, Functor, typename decltype(reduction)::scan_arguments>;
+  const auto value = detail::scan_range<Walker>(range, reduction, functor);
+  reduction.each_result(&value, detail::StoreResult());
+}
+
+}  // namespace cohort

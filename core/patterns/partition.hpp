@@ -1,0 +1,64 @@
+// Splitting an instance, and putting host work in an instance's order.
+#pragma once
+
+#include <cohort/core/concepts.hpp>
+#include <cohort/core/runtime/lifecycle.hpp>
+
+#include <array>
+#include <cstddef>
+#include <functional>
+#include <span>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace cohort {
+namespace detail {
+
+/// Throws unless there are weights, few enough, none negative and not all zero.
+void check_weights(std::span<const double> weights);
+
+}  // namespace detail
+
+/// The most partitions that one call can make.
+inline constexpr int max_partitions = 1024;
+
+/// Splits `space` into one instance for each weight, with threads in proportion and at least one
+/// each. An instance is an asynchronous queue: its kernels run in order, beside those of others.
+template <ExecutionSpace Space, class Weight>
+  requires std::is_arithmetic_v<Weight>
+std::vector<Space> partition_space(const Space& space, const std::vector<Weight>& weights) {
+  detail::require_running("partition", Space::name());
+  const std::vector<double> shares(weights.begin(), weights.end());
+  detail::check_weights(shares);
+  return Space::engine::partition(space, shares);
+}
+
+/// The instances of a partition_space with a fixed number of weights.
+template <class Space, std::size_t N>
+struct Partitions : std::array<Space, N> {
+  operator std::vector<Space>() const { return {this->begin(), this->end()}; }
+};
+
+template <ExecutionSpace Space, class... Weights>
+  requires(sizeof...(Weights) > 0 && (std::is_arithmetic_v<Weights> && ...))
+Partitions<Space, sizeof...(Weights)> partition_space(const Space& space, Weights... weights) {
+  auto parts = cohort::partition_space(space, std::vector<double>{static_cast<double>(weights)...});
+  auto next = parts.begin();
+  return {{{(static_cast<void>(weights), std::move(*next++))...}}};
+}
+
+/// Calls `function` on the host after the work already sent to `space`, and before later work.
+template <ExecutionSpace Space>
+void host_task(const Space& space, std::function<void()> function) {
+  detail::require_running("run a host task on", Space::name());
+  Space::engine::host_task(space, std::move(function));
+}
+
+}  // namespace cohort
+
+template <class Space, std::size_t N>
+struct std::tuple_size<cohort::Partitions<Space, N>> : std::integral_constant<std::size_t, N> {};
+
+template <std::size_t I, class Space, std::size_t N>
+struct std::tuple_element<I, cohort::Partitions<Space, N>> : std::type_identity<Space> {};

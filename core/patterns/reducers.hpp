@@ -1,0 +1,104 @@
+// The built-in reducers that give one value.
+#pragma once
+
+#include <cohort/core/patterns/reduction_identity.hpp>
+#include <cohort/core/view/view.hpp>
+
+#include <type_traits>
+
+namespace cohort {
+namespace detail {
+
+/// How freely the terms of a reduction may be regrouped. Each allows less than the one before.
+enum class Grouping {
+  exact,    ///< Any grouping in index order gives the same bits.
+  lanes,    ///< Terms commute, but rounding depends on the grouping.
+  ordered,  ///< Nothing is known beyond associativity.
+};
+
+template <class T>
+inline constexpr Grouping arithmetic_grouping =
+    std::is_integral_v<T>                                    ? Grouping::exact
+    : std::is_trivially_destructible_v<T> && sizeof(T) <= 32 ? Grouping::lanes
+                                                             : Grouping::ordered;
+
+/// Where a built-in reducer puts its result: in a variable, or in a View of rank 0.
+template <class Self, class Value, class Space, Grouping How = arithmetic_grouping<Value>>
+class BuiltinReducer {
+ public:
+  using reducer = Self;
+  using value_type = std::remove_cv_t<Value>;
+  using result_view_type = View<value_type, Space>;
+  static constexpr Grouping impl_grouping = How;
+
+  COHORT_FUNCTION BuiltinReducer(value_type& result) : result_(&result), is_scalar_(true) {}
+  COHORT_FUNCTION BuiltinReducer(const result_view_type& result) : result_(result) {}
+
+  COHORT_FUNCTION value_type& reference() const { return *result_.data(); }
+  COHORT_FUNCTION result_view_type view() const { return result_; }
+  COHORT_FUNCTION bool references_scalar() const { return is_scalar_; }
+
+ private:
+  result_view_type result_;
+  bool is_scalar_ = false;
+};
+
+}  // namespace detail
+
+#define COHORT_REDUCER(Name, identity, joining)                                          \
+  template <class Scalar, class Space = HostSpace>                                       \
+  struct Name : detail::BuiltinReducer<Name<Scalar, Space>, Scalar, Space> {             \
+    using detail::BuiltinReducer<Name, Scalar, Space>::BuiltinReducer;                   \
+    using value_type = std::remove_cv_t<Scalar>;                                         \
+    COHORT_FORCEINLINE_FUNCTION void init(value_type& value) const {                     \
+      value = reduction_identity<value_type>::identity();                                \
+    }                                                                                    \
+    COHORT_FORCEINLINE_FUNCTION void join(value_type& into, const value_type& from) const { \
+      joining;                                                                           \
+    }                                                                                    \
+  };                                                                                     \
+  template <class Scalar>                                                                \
+    requires(!AnyView<Scalar> && !Reducer<Scalar>)                                       \
+  Name(Scalar&) -> Name<Scalar>;                                                         \
+  template <class Scalar, class... P>                                                    \
+  Name(const View<Scalar, P...>&) -> Name<Scalar, typename View<Scalar, P...>::memory_space>;
+
+COHORT_REDUCER(Sum, sum, into += from)
+COHORT_REDUCER(Prod, prod, into *= from)
+COHORT_REDUCER(Min, min, into = from < into ? from : into)
+COHORT_REDUCER(Max, max, into = from > into ? from : into)
+COHORT_REDUCER(LAnd, land, into = into && from)
+COHORT_REDUCER(LOr, lor, into = into || from)
+COHORT_REDUCER(BAnd, band, into = into & from)
+COHORT_REDUCER(BOr, bor, into = into | from)
+#undef COHORT_REDUCER
+
+template <class Scalar>
+struct MinMaxScalar {
+  Scalar min_val;
+  Scalar max_val;
+};
+
+template <class Scalar, class Space = HostSpace>
+struct MinMax : detail::BuiltinReducer<MinMax<Scalar, Space>, MinMaxScalar<std::remove_cv_t<Scalar>>,
+                                       Space, detail::arithmetic_grouping<Scalar>> {
+  using MinMax::BuiltinReducer::BuiltinReducer;
+  using scalar_type = std::remove_cv_t<Scalar>;
+  using value_type = MinMaxScalar<scalar_type>;
+
+  COHORT_FORCEINLINE_FUNCTION void init(value_type& value) const {
+    value = {reduction_identity<scalar_type>::min(), reduction_identity<scalar_type>::max()};
+  }
+  COHORT_FORCEINLINE_FUNCTION void join(value_type& into, const value_type& from) const {
+    into.min_val = from.min_val < into.min_val ? from.min_val : into.min_val;
+    into.max_val = from.max_val > into.max_val ? from.max_val : into.max_val;
+  }
+};
+
+template <class Scalar>
+MinMax(MinMaxScalar<Scalar>&) -> MinMax<Scalar>;
+template <class Scalar, class... P>
+MinMax(const View<MinMaxScalar<Scalar>, P...>&)
+    -> MinMax<Scalar, typename View<Scalar, P...>::memory_space>;
+
+}  // namespace cohort

@@ -1,0 +1,81 @@
+// Small integers that no two running threads hold at once, for indexing per-thread storage.
+#pragma once
+
+#include <cohort/core/atomics/atomics.hpp>
+#include <cohort/core/view/view.hpp>
+
+#include <cstdint>
+
+namespace cohort {
+
+enum class UniqueTokenScope {
+  Instance,  ///< Unique within a kernel.
+  Global,    ///< Unique across all the kernels that use this token, on any instance.
+};
+
+template <class Space = DefaultExecutionSpace, UniqueTokenScope Scope = UniqueTokenScope::Instance>
+class UniqueToken {
+ public:
+  using execution_space = Space;
+  using size_type = std::int32_t;
+
+  /// As many values as `space` has threads.
+  explicit UniqueToken(const Space& space = Space()) : UniqueToken(space.concurrency(), space) {}
+
+  /// With fewer values than threads, acquire() waits for one to be released.
+  explicit UniqueToken(size_type count, const Space& space = Space()) : size_(count) {
+    if (count < 1) detail::fail("UniqueToken: its size is %d. Give one of 1 or more.", count);
+    const bool ranks_serve =
+        Space::runs_on_host && Scope == UniqueTokenScope::Instance && count >= space.concurrency();
+    if (!ranks_serve) held_ = Flags("cohort::UniqueToken", count);
+  }
+
+  COHORT_FUNCTION size_type size() const noexcept { return size_; }
+
+  /// A value in [0, size()).
+  COHORT_FUNCTION size_type acquire() const {
+    auto value = static_cast<size_type>(Space::engine::thread_index() % unsigned(size_));
+    if (!held_.is_allocated()) return value;
+    while (cohort::atomic_load(&held_(value, 0)) != 0 ||
+           cohort::atomic_exchange(&held_(value, 0), 1) != 0) {
+      value = value + 1 == size_ ? 0 : value + 1;
+    }
+    cohort::memory_fence();
+    return value;
+  }
+
+  COHORT_FUNCTION void release(size_type value) const noexcept {
+    if (!held_.is_allocated()) return;
+    cohort::memory_fence();
+    cohort::atomic_store(&held_(value, 0), 0);
+  }
+
+ private:
+  // On the host each flag has a cache line to itself.
+  using Flags = View<int* [Space::runs_on_host ? 16 : 1], LayoutRight, Space>;
+
+  size_type size_;
+  Flags held_;
+};
+
+/// Holds a value of a UniqueToken for as long as it lives.
+template <class Space, UniqueTokenScope Scope = UniqueTokenScope::Instance>
+class AcquireUniqueToken {
+ public:
+  using token_type = UniqueToken<Space, Scope>;
+  using size_type = typename token_type::size_type;
+
+  COHORT_FUNCTION AcquireUniqueToken(const token_type& token)
+      : token_(token), value_(token.acquire()) {}
+  AcquireUniqueToken(const AcquireUniqueToken&) = delete;
+  AcquireUniqueToken& operator=(const AcquireUniqueToken&) = delete;
+  COHORT_FUNCTION ~AcquireUniqueToken() { token_.release(value_); }
+
+  COHORT_FUNCTION size_type value() const { return value_; }
+
+ private:
+  token_type token_;
+  size_type value_;
+};
+
+}  // namespace cohort

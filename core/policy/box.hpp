@@ -1,0 +1,141 @@
+// A box of indices, numbered from 0 with its contiguous index running fastest, and walked as rows.
+#pragma once
+
+#include <cohort/core/macros.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+#include <utility>
+
+namespace cohort::detail {
+
+/// The indices [begin, begin + extent).
+struct Axis {
+  std::int64_t begin = 0;
+  std::int64_t extent = 0;
+};
+
+/// The axis from `begin` up to `end`, which is empty if they are reversed. Throws if it is longer
+/// than 2^63 - 1.
+Axis axis_between(std::int64_t begin, std::int64_t end);
+
+/// The number of points in a box. Throws if that is more than 2^63 - 1.
+std::uint64_t count_points(const Axis* axes, std::size_t rank);
+
+[[noreturn]] void fail_bound(std::uint64_t bound);
+[[noreturn]] void fail_index_type(Axis axis, int bits, bool is_signed);
+
+/// A policy's bound, given as any kind of number.
+template <class T>
+std::int64_t to_bound(const T& bound) {
+  if constexpr (std::is_unsigned_v<T> && sizeof(T) >= sizeof(std::int64_t)) {
+    if (bound > INT64_MAX) fail_bound(bound);
+  }
+  return static_cast<std::int64_t>(bound);
+}
+
+/// Throws unless a loop can count through `axis` in an `Index`.
+template <class Index>
+void require_fit([[maybe_unused]] Axis axis) {
+  if constexpr (sizeof(Index) < sizeof(std::int64_t)) {
+    using Limits = std::numeric_limits<Index>;
+    if (axis.extent != 0 &&
+        (axis.begin < Limits::lowest() || axis.begin + axis.extent > Limits::max())) {
+      fail_index_type(axis, 8 * sizeof(Index), Limits::is_signed);
+    }
+  }
+}
+
+template <class Index, std::size_t Rank, bool LeftIsFastest,
+          class Ranks = std::make_index_sequence<Rank>>
+class Rows;
+
+/// Walks a box as runs of consecutive values of its fastest index, which are loops that a compiler
+/// vectorises:
+///
+///     for (rows.seek(first, last); rows.next();)
+///       for (Index i = rows.begin; i != rows.end; ++i) rows.call(functor, i);
+template <class Index, std::size_t Rank, bool LeftIsFastest, std::size_t... R>
+class Rows<Index, Rank, LeftIsFastest, std::index_sequence<R...>> {
+ public:
+  using index_type = Index;
+
+  Index begin = 0;
+  Index end = 0;
+
+  COHORT_FORCEINLINE_FUNCTION explicit Rows(const Axis* axes) : axes_{axes[R]...} {}
+
+  /// Makes the points [first, last) the ones still to walk. There must be some.
+  COHORT_FORCEINLINE_FUNCTION void seek(std::uint64_t first, std::uint64_t last) {
+    remaining_ = 0;
+    extend(last - first);
+    (locate<by_speed(R)>(first), ...);
+    end = point_[fastest];
+  }
+
+  /// Adds the `count` points that follow those walked so far.
+  COHORT_FORCEINLINE_FUNCTION void extend(std::uint64_t count) { remaining_ += count; }
+
+  /// Moves [begin, end) to the next run, if there is one.
+  COHORT_FORCEINLINE_FUNCTION bool next() {
+    if (remaining_ == 0) return false;
+    std::uint64_t length = remaining_;
+    begin = end;
+    if constexpr (Rank > 1) {
+      if (begin == limit<fastest>()) {
+        begin = static_cast<Index>(axes_[fastest].begin);
+        static_cast<void>((wraps<by_speed(R)>() && ...));
+      }
+      const auto room = static_cast<std::uint64_t>(limit<fastest>()) - begin;
+      if (room < length) length = room;
+    }
+    end = static_cast<Index>(begin + length);
+    remaining_ -= length;
+    return true;
+  }
+
+  /// Calls `target` with the indices of the point at `i` in this run.
+  template <class Target>
+  COHORT_FORCEINLINE_FUNCTION void call(const Target& target, Index i) const {
+    target((R == fastest ? i : point_[R])...);
+  }
+
+ private:
+  COHORT_FUNCTION static constexpr std::size_t by_speed(std::size_t step) {
+    return LeftIsFastest ? step : Rank - 1 - step;
+  }
+  static constexpr std::size_t fastest = LeftIsFastest ? 0 : Rank - 1;
+  static constexpr std::size_t slowest = Rank - 1 - fastest;
+
+  template <std::size_t r>
+  COHORT_FORCEINLINE_FUNCTION Index limit() const {
+    return static_cast<Index>(axes_[r].begin + axes_[r].extent);
+  }
+
+  /// Takes index `r` off the number of a point.
+  template <std::size_t r>
+  COHORT_FORCEINLINE_FUNCTION void locate(std::uint64_t& number) {
+    const auto extent = static_cast<std::uint64_t>(axes_[r].extent);
+    const bool within = r == slowest || number < extent;
+    point_[r] = static_cast<Index>(axes_[r].begin + (within ? number : number % extent));
+    number = within ? 0 : number / extent;
+  }
+
+  /// Steps index `r` at the end of a row, and tells whether the next slower one must step too.
+  template <std::size_t r>
+  COHORT_FORCEINLINE_FUNCTION bool wraps() {
+    if constexpr (r != fastest) {
+      if (++point_[r] != limit<r>()) return false;
+      point_[r] = static_cast<Index>(axes_[r].begin);
+    }
+    return true;
+  }
+
+  Axis axes_[Rank];
+  Index point_[Rank] = {};
+  std::uint64_t remaining_ = 0;
+};
+
+}  // namespace cohort::detail

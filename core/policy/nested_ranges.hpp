@@ -1,0 +1,86 @@
+// Ranges that are shared out inside a team kernel: among a team's threads, among a thread's vector
+// lanes, or among both.
+#pragma once
+
+#include <cohort/core/policy/box.hpp>
+#include <cohort/core/policy/md_range_policy.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+namespace cohort {
+namespace detail {
+
+enum Level { among_threads = 1, among_lanes = 2, among_both = among_threads | among_lanes };
+
+template <class Handle, Level Among, class Index, std::size_t Rank = 1, bool LeftIsFastest = true>
+struct NestedRange {
+  using handle_type = Handle;
+  using index_type = Index;
+  static constexpr Level level = Among;
+  static constexpr std::size_t rank = Rank;
+  static constexpr bool left_is_fastest = LeftIsFastest;
+
+  const Handle& team;
+  Axis axes[Rank];
+
+  COHORT_FORCEINLINE_FUNCTION std::uint64_t points() const {
+    std::uint64_t count = 1;
+    for (const Axis& axis : axes) count *= static_cast<std::uint64_t>(axis.extent);
+    return count;
+  }
+};
+
+template <class Range>
+concept Nested = std::is_same_v<decltype(Range::level), const Level>;
+
+template <class Begin, class End>
+COHORT_FORCEINLINE_FUNCTION Axis nested_axis(const Begin& begin, const End& end) {
+  const auto first = static_cast<std::int64_t>(begin);
+  const auto last = static_cast<std::int64_t>(end);
+  return {first, last > first ? last - first : 0};
+}
+
+template <class... Bounds>
+using NestedIndex = std::conditional_t<(std::is_integral_v<Bounds> && ...),
+                                       std::common_type<Bounds...>, std::type_identity<std::int64_t>>;
+
+template <class Pattern, class Handle, Level Among>
+struct NestedMDRange : NestedRange<Handle, Among, int, Pattern::rank,
+                                   left_is_fastest<Pattern, typename Handle::execution_space>> {
+  template <IndexLike... Extents>
+    requires(sizeof...(Extents) == Pattern::rank)
+  COHORT_FUNCTION NestedMDRange(const Handle& handle, const Extents&... extents)
+      : NestedMDRange::NestedRange{handle, {nested_axis(0, extents)...}} {}
+};
+
+}  // namespace detail
+
+/// Each range takes the team handle and then a count, or a begin and an end. Its multidimensional
+/// form takes the handle and then the extents.
+#define COHORT_NESTED_RANGE(Name, MDName, among)                                                  \
+  template <TeamHandle Handle, detail::IndexLike Begin, detail::IndexLike End>                    \
+  COHORT_FORCEINLINE_FUNCTION auto Name(const Handle& team, const Begin& begin, const End& end) { \
+    using Index = typename detail::NestedIndex<Begin, End>::type;                                 \
+    return detail::NestedRange<Handle, among, Index>{team, {detail::nested_axis(begin, end)}};    \
+  }                                                                                               \
+  template <TeamHandle Handle, detail::IndexLike Count>                                           \
+  COHORT_FORCEINLINE_FUNCTION auto Name(const Handle& team, const Count& count) {                 \
+    using Index = typename detail::NestedIndex<Count>::type;                                      \
+    return detail::NestedRange<Handle, among, Index>{team, {detail::nested_axis(0, count)}};      \
+  }                                                                                               \
+  template <class Pattern, class Handle>                                                          \
+  struct MDName : detail::NestedMDRange<Pattern, Handle, among> {                                 \
+    using detail::NestedMDRange<Pattern, Handle, among>::NestedMDRange;                           \
+  };                                                                                              \
+  template <class Handle, class... Extents>                                                       \
+  COHORT_FUNCTION MDName(const Handle&, const Extents&...)                                        \
+      -> MDName<Rank<sizeof...(Extents)>, Handle>;
+
+COHORT_NESTED_RANGE(TeamThreadRange, TeamThreadMDRange, detail::among_threads)
+COHORT_NESTED_RANGE(ThreadVectorRange, ThreadVectorMDRange, detail::among_lanes)
+COHORT_NESTED_RANGE(TeamVectorRange, TeamVectorMDRange, detail::among_both)
+#undef COHORT_NESTED_RANGE
+
+}  // namespace cohort
