@@ -12,6 +12,7 @@
 #include <cohort/core/patterns/unique_token.hpp>
 #include <cohort/core/policy/md_range_policy.hpp>
 #include <cohort/core/runtime/lifecycle.hpp>
+#include <cohort/core/tools/profiling.hpp>
 #include <cohort/core/utility/array.hpp>
 #include <cohort/core/utility/pair.hpp>
 #include <cohort/core/utility/timer.hpp>
