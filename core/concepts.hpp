@@ -86,8 +86,9 @@ struct SpaceAccessibility {
   static constexpr bool accessible = detail::reaches<typename Accessor::execution_space, Memory>();
   static constexpr bool assignable = detail::may_alias<typename Accessor::memory_space, Memory>();
   static constexpr bool deepcopy = true;
-  using space = std::conditional_t<std::same_as<typename Accessor::memory_space, Memory> || !accessible,
-                                   Accessor, Device<typename Accessor::execution_space, Memory>>;
+  using space =
+      std::conditional_t<std::same_as<typename Accessor::memory_space, Memory> || !accessible,
+                         Accessor, Device<typename Accessor::execution_space, Memory>>;
 };
 
 }  // namespace cohort

@@ -12,10 +12,14 @@
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
 #define COHORT_DEVICE_PASS 1
 #define COHORT_IF_ON_DEVICE(code) {COHORT_UNWRAP code}
-#define COHORT_IF_ON_HOST(code) {}
+#define COHORT_IF_ON_HOST(code) \
+  {                             \
+  }
 #else
 #define COHORT_DEVICE_PASS 0
-#define COHORT_IF_ON_DEVICE(code) {}
+#define COHORT_IF_ON_DEVICE(code) \
+  {                               \
+  }
 #define COHORT_IF_ON_HOST(code) {COHORT_UNWRAP code}
 #endif
 #define COHORT_UNWRAP(...) __VA_ARGS__

@@ -138,21 +138,21 @@ COHORT_LOCATION_REDUCER(MinMaxLoc, ExtremesReducer, MinMaxLocScalar, false)
 COHORT_LOCATION_REDUCER(MinMaxFirstLastLoc, ExtremesReducer, MinMaxLocScalar, true)
 #undef COHORT_LOCATION_REDUCER
 
-#define COHORT_INDEX_REDUCER(Name, Value, member, identity, beats)                               \
-  template <class Index, class Space = HostSpace>                                                \
+#define COHORT_INDEX_REDUCER(Name, Value, member, identity, beats)                                \
+  template <class Index, class Space = HostSpace>                                                 \
   struct Name : detail::BuiltinReducer<Name<Index, Space>, Value<std::remove_cv_t<Index>>, Space, \
-                                       detail::Grouping::exact> {                                \
-    using Name::BuiltinReducer::BuiltinReducer;                                                  \
-    using index_type = std::remove_cv_t<Index>;                                                  \
-    using value_type = Value<index_type>;                                                        \
-    COHORT_FORCEINLINE_FUNCTION void init(value_type& value) const {                             \
-      value.member = reduction_identity<index_type>::identity();                                 \
-    }                                                                                            \
-    COHORT_FORCEINLINE_FUNCTION void join(value_type& into, const value_type& from) const {      \
-      into.member = from.member beats into.member ? from.member : into.member;                   \
-    }                                                                                            \
-  };                                                                                             \
-  template <class Index, class... P>                                                             \
+                                       detail::Grouping::exact> {                                 \
+    using Name::BuiltinReducer::BuiltinReducer;                                                   \
+    using index_type = std::remove_cv_t<Index>;                                                   \
+    using value_type = Value<index_type>;                                                         \
+    COHORT_FORCEINLINE_FUNCTION void init(value_type& value) const {                              \
+      value.member = reduction_identity<index_type>::identity();                                  \
+    }                                                                                             \
+    COHORT_FORCEINLINE_FUNCTION void join(value_type& into, const value_type& from) const {       \
+      into.member = from.member beats into.member ? from.member : into.member;                    \
+    }                                                                                             \
+  };                                                                                              \
+  template <class Index, class... P>                                                              \
   Name(const View<Value<Index>, P...>&) -> Name<Index, typename View<Index, P...>::memory_space>;
 
 COHORT_INDEX_REDUCER(FirstLoc, FirstLocScalar, min_loc_true, min, <)

@@ -45,22 +45,22 @@ class BuiltinReducer {
 
 }  // namespace detail
 
-#define COHORT_REDUCER(Name, identity, joining)                                          \
-  template <class Scalar, class Space = HostSpace>                                       \
-  struct Name : detail::BuiltinReducer<Name<Scalar, Space>, Scalar, Space> {             \
-    using detail::BuiltinReducer<Name, Scalar, Space>::BuiltinReducer;                   \
-    using value_type = std::remove_cv_t<Scalar>;                                         \
-    COHORT_FORCEINLINE_FUNCTION void init(value_type& value) const {                     \
-      value = reduction_identity<value_type>::identity();                                \
-    }                                                                                    \
+#define COHORT_REDUCER(Name, identity, joining)                                             \
+  template <class Scalar, class Space = HostSpace>                                          \
+  struct Name : detail::BuiltinReducer<Name<Scalar, Space>, Scalar, Space> {                \
+    using detail::BuiltinReducer<Name, Scalar, Space>::BuiltinReducer;                      \
+    using value_type = std::remove_cv_t<Scalar>;                                            \
+    COHORT_FORCEINLINE_FUNCTION void init(value_type& value) const {                        \
+      value = reduction_identity<value_type>::identity();                                   \
+    }                                                                                       \
     COHORT_FORCEINLINE_FUNCTION void join(value_type& into, const value_type& from) const { \
-      joining;                                                                           \
-    }                                                                                    \
-  };                                                                                     \
-  template <class Scalar>                                                                \
-    requires(!AnyView<Scalar> && !Reducer<Scalar>)                                       \
-  Name(Scalar&) -> Name<Scalar>;                                                         \
-  template <class Scalar, class... P>                                                    \
+      joining;                                                                              \
+    }                                                                                       \
+  };                                                                                        \
+  template <class Scalar>                                                                   \
+    requires(!AnyView<Scalar> && !Reducer<Scalar>)                                          \
+  Name(Scalar&) -> Name<Scalar>;                                                            \
+  template <class Scalar, class... P>                                                       \
   Name(const View<Scalar, P...>&) -> Name<Scalar, typename View<Scalar, P...>::memory_space>;
 
 COHORT_REDUCER(Sum, sum, into += from)
@@ -80,8 +80,9 @@ struct MinMaxScalar {
 };
 
 template <class Scalar, class Space = HostSpace>
-struct MinMax : detail::BuiltinReducer<MinMax<Scalar, Space>, MinMaxScalar<std::remove_cv_t<Scalar>>,
-                                       Space, detail::arithmetic_grouping<Scalar>> {
+struct MinMax
+    : detail::BuiltinReducer<MinMax<Scalar, Space>, MinMaxScalar<std::remove_cv_t<Scalar>>, Space,
+                             detail::arithmetic_grouping<Scalar>> {
   using MinMax::BuiltinReducer::BuiltinReducer;
   using scalar_type = std::remove_cv_t<Scalar>;
   using value_type = MinMaxScalar<scalar_type>;

@@ -24,25 +24,26 @@ namespace cohort::detail {
 
 /// Calls `rules.name(...)`, with the work tag in front if it takes one, and tells whether that
 /// function exists. One that would take its value by copy is some other function of that name.
-#define COHORT_OPTIONAL_RULE(name)                                                              \
-  template <class Rules, class Value, class... Args>                                            \
-  concept takes_##name = requires(const Rules& rules, Value value, Args... args) {              \
-    rules.name(value, args...);                                                                 \
-  } && (std::is_pointer_v<Value> || !requires(const Rules& rules, Value value, Args... args) {  \
-    rules.name(std::move(value), args...);                                                      \
-  });                                                                                           \
-  template <class Rules, class Tag, class... Args>                                              \
-  concept takes_tagged_##name =                                                                 \
-      requires(const Rules& rules, Args... args) { rules.name(Tag(), args...); };               \
-  template <class Rules, class Tag, class... Args>                                              \
-  concept has_##name = takes_tagged_##name<Rules, Tag, Args...> || takes_##name<Rules, Args...>; \
-  template <class Tag, class Rules, class... Args>                                              \
-  COHORT_FORCEINLINE_FUNCTION void call_##name(const Rules& rules, Args&&... args) {            \
-    if constexpr (takes_tagged_##name<Rules, Tag, Args...>) {                                   \
-      rules.name(Tag(), args...);                                                               \
-    } else {                                                                                    \
-      rules.name(args...);                                                                      \
-    }                                                                                           \
+#define COHORT_OPTIONAL_RULE(name)                                                             \
+  template <class Rules, class Value, class... Args>                                           \
+  concept takes_##name = requires(const Rules& rules, Value value, Args... args) {             \
+    rules.name(value, args...);                                                                \
+  } && (std::is_pointer_v<Value> || !requires(const Rules& rules, Value value, Args... args) { \
+                           rules.name(std::move(value), args...);                              \
+                         });                                                                   \
+  template <class Rules, class Tag, class... Args>                                             \
+  concept takes_tagged_##name =                                                                \
+      requires(const Rules& rules, Args... args) { rules.name(Tag(), args...); };              \
+  template <class Rules, class Tag, class Value, class... Args>                                \
+  concept has_##name =                                                                         \
+      takes_tagged_##name<Rules, Tag, Value, Args...> || takes_##name<Rules, Value, Args...>;  \
+  template <class Tag, class Rules, class... Args>                                             \
+  COHORT_FORCEINLINE_FUNCTION void call_##name(const Rules& rules, Args&&... args) {           \
+    if constexpr (takes_tagged_##name<Rules, Tag, Args...>) {                                  \
+      rules.name(Tag(), args...);                                                              \
+    } else {                                                                                   \
+      rules.name(args...);                                                                     \
+    }                                                                                          \
   }
 
 COHORT_OPTIONAL_RULE(init)
@@ -76,8 +77,10 @@ class Reduction {
   static constexpr bool custom_join = has_join<Rules, Tag, Argument, ConstArgument>;
 
   static constexpr Grouping find_grouping() {
-    if constexpr (requires { requires std::is_same_v<Source, typename Source::reducer>;
-                             Source::impl_grouping; }) {
+    if constexpr (requires {
+                    requires std::is_same_v<Source, typename Source::reducer>;
+                    Source::impl_grouping;
+                  }) {
       return Source::impl_grouping;
     } else if constexpr (custom_init || custom_join ||
                          (is_array && !std::is_integral_v<value_type>)) {
@@ -113,9 +116,10 @@ class Reduction {
     if constexpr (custom_join) {
       call_join<Tag>(rules(functor), argument(into), argument(from));
     } else {
-      static_assert(requires { *into += *from; },
-                    "This reduction's value has no operator+=: add one, give the functor a join(), "
-                    "or pass a reducer");
+      static_assert(
+          requires { *into += *from; },
+          "This reduction's value has no operator+=: add one, give the functor a join(), "
+          "or pass a reducer");
       for (std::size_t k = 0; k != count(); ++k) into[k] += from[k];
     }
   }
@@ -200,10 +204,10 @@ struct CombinedReduction<Tag, std::index_sequence<I...>, Parts...> {
   using value_type = Fields<std::index_sequence<I...>, typename Parts::value_type...>;
   using arguments = TypeList<typename Parts::value_type&...>;
   static constexpr bool is_array = false;
-  static constexpr Grouping grouping = ((Parts::grouping == Grouping::exact) && ...) ? Grouping::exact
-                                       : ((Parts::grouping == Grouping::ordered) || ...)
-                                           ? Grouping::ordered
-                                           : Grouping::lanes;
+  static constexpr Grouping grouping =
+      ((Parts::grouping == Grouping::exact) && ...)     ? Grouping::exact
+      : ((Parts::grouping == Grouping::ordered) || ...) ? Grouping::ordered
+                                                        : Grouping::lanes;
 
   Fields<std::index_sequence<I...>, Parts...> parts;
 

@@ -32,9 +32,10 @@ struct ValueInSignature<void> {
 
 template <class Tag, class Functor>
 struct ValueOf {
-  static_assert(requires { ValueInSignature<Tag>::of(&Functor::operator()); },
-                "The type of the value cannot be told from this kernel: pass a result, or give the "
-                "functor a value_type");
+  static_assert(
+      requires { ValueInSignature<Tag>::of(&Functor::operator()); },
+      "The type of the value cannot be told from this kernel: pass a result, or give the "
+      "functor a value_type");
   using type = decltype(ValueInSignature<Tag>::of(&Functor::operator()));
 };
 template <class Tag, class Functor>

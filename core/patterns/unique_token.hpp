@@ -52,7 +52,7 @@ class UniqueToken {
 
  private:
   // On the host each flag has a cache line to itself.
-  using Flags = View<int* [Space::runs_on_host ? 16 : 1], LayoutRight, Space>;
+  using Flags = View<int * [Space::runs_on_host ? 16 : 1], LayoutRight, Space>;
 
   size_type size_;
   Flags held_;

@@ -50,7 +50,8 @@ int checked_team_number(const char* what, std::int64_t value, int least) {
 }
 
 int checked_scratch_level(int level) {
-  if (level != 0 && level != 1) fail("TeamPolicy: scratch level %d does not exist. Use 0 or 1.", level);
+  if (level != 0 && level != 1)
+    fail("TeamPolicy: scratch level %d does not exist. Use 0 or 1.", level);
   return level;
 }
 

@@ -52,9 +52,8 @@ class MDRangePolicy : public detail::PolicyBase<MDRangePolicy<Properties...>, Pr
  public:
   using typename Base::execution_space;
   using typename Base::index_type;
-  using typename Base::iteration_pattern;
-  static_assert(!std::is_void_v<iteration_pattern>,
-                "An MDRangePolicy needs its rank, as in MDRangePolicy<Rank<2>>");
+  // Deducing template arguments instantiates this class without any.
+  using iteration_pattern = detail::Find<detail::is_iteration_pattern, Rank<1>, Properties...>;
 
   static constexpr int rank = iteration_pattern::rank;
   static_assert(rank <= 6, "An MDRangePolicy has at most 6 dimensions");
@@ -80,6 +79,8 @@ class MDRangePolicy : public detail::PolicyBase<MDRangePolicy<Properties...>, Pr
   MDRangePolicy(const execution_space& space, const detail::Corner<rank>& lower,
                 const detail::Corner<rank>& upper, const detail::Corner<rank, true>& tile = {})
       : Base(space), m_lower(lower.values), m_upper(upper.values), m_tile(tile.values) {
+    static_assert(!std::is_void_v<typename Base::iteration_pattern>,
+                  "An MDRangePolicy needs its rank, as in MDRangePolicy<Rank<2>>");
     for (int r = 0; r != rank; ++r) {
       axes_[r] = detail::axis_between(m_lower[r], m_upper[r]);
       if constexpr (Base::impl_index_type_given) detail::require_fit<index_type>(axes_[r]);

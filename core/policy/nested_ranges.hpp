@@ -43,8 +43,9 @@ COHORT_FORCEINLINE_FUNCTION Axis nested_axis(const Begin& begin, const End& end)
 }
 
 template <class... Bounds>
-using NestedIndex = std::conditional_t<(std::is_integral_v<Bounds> && ...),
-                                       std::common_type<Bounds...>, std::type_identity<std::int64_t>>;
+using NestedIndex =
+    std::conditional_t<(std::is_integral_v<Bounds> && ...), std::common_type<Bounds...>,
+                       std::type_identity<std::int64_t>>;
 
 template <class Pattern, class Handle, Level Among>
 struct NestedMDRange : NestedRange<Handle, Among, int, Pattern::rank,

@@ -80,9 +80,11 @@ Policy require(const Policy& policy, WorkItemProperty::Hint<Flags> /*hint*/) {
 
 namespace detail {
 
-#define COHORT_SELF_NAMED(trait, member)                                                    \
-  template <class T>                                                                        \
-  struct trait : std::bool_constant<requires { requires std::same_as<T, typename T::member>; }> {};
+#define COHORT_SELF_NAMED(trait, member)             \
+  template <class T>                                 \
+      struct trait : std::bool_constant < requires { \
+    requires std::same_as<T, typename T::member>;    \
+  }>{};
 
 COHORT_SELF_NAMED(is_schedule, schedule_type)
 COHORT_SELF_NAMED(is_index_type, index_type)

@@ -27,6 +27,9 @@ class Queue {
 
   /// Appends the end of the work submitted so far, unless all of it has finished.
   virtual void add_pending(std::vector<Milestone>& milestones) = 0;
+
+  /// A quick way to say that there is neither work nor an error. It must take no lock.
+  virtual bool is_settled() const { return false; }
 };
 
 void register_queue(Queue& queue);

@@ -12,7 +12,7 @@
 // clang-format off
 #define COHORT_SETTINGS(ROW)                                                                       \
   ROW(num_threads, int, 0, "num-threads", Integer(1, 4096),                                        \
-      "Host threads. By default, one for each core this process may use.")                         \
+      "Host threads. By default, one for each processor this process may use.")                    \
   ROW(bind, detail::Bind, detail::Bind::automatic, "bind", Binding(),                              \
       "Pin host threads to cores. By default, Cohort decides.")                                    \
   ROW(device_id, int, -1, "device-id", Integer(0, 4095),                                           \

@@ -27,12 +27,13 @@ void outlast_elements([[maybe_unused]] const Space& space) {
 
 /// The space that moves bytes between two memory spaces: a device's, if either is on one.
 template <class To, class From>
-using Mover = std::conditional_t<
-    !host_reaches<typename To::memory_space> || !To::execution_space::runs_on_host,
-    typename std::conditional_t<host_reaches<typename To::memory_space>, To,
-                                typename To::memory_space>::execution_space,
-    typename std::conditional_t<host_reaches<typename From::memory_space>, From,
-                                typename From::memory_space>::execution_space>;
+using Mover =
+    std::conditional_t<!host_reaches<typename To::memory_space> ||
+                           !To::execution_space::runs_on_host,
+                       typename std::conditional_t<host_reaches<typename To::memory_space>, To,
+                                                   typename To::memory_space>::execution_space,
+                       typename std::conditional_t<host_reaches<typename From::memory_space>, From,
+                                                   typename From::memory_space>::execution_space>;
 
 template <class Space, class... Views>
 inline constexpr bool reaches_all = (reaches<Space, typename Views::memory_space>() && ...);
@@ -93,7 +94,8 @@ template <class Space, class To, class From>
 void copy_views(const Space& space, const To& to, const From& from) {
   using T = typename To::value_type;
   static_assert(!std::is_const_v<T>, "deep_copy cannot write to a View of const: drop the const");
-  static_assert(To::rank() == From::rank(), "deep_copy needs Views of the same rank: take a subview of one");
+  static_assert(To::rank() == From::rank(),
+                "deep_copy needs Views of the same rank: take a subview of one");
   constexpr bool has_kernel = reaches_all<Space, To, From> ||
                               reaches_all<typename To::execution_space, To, From> ||
                               reaches_all<typename From::execution_space, To, From>;

@@ -17,8 +17,9 @@ concept MirrorOption = Options<T> || AnySpace<T> || std::is_same_v<T, WithoutIni
 
 /// The type of a mirror of `Source` in `Space`, or on the host if that is Absent.
 template <class Source, class Space>
-struct MirrorIn : std::type_identity<View<typename Source::non_const_data_type,
-                                          typename Source::array_layout, Space>> {};
+struct MirrorIn
+    : std::type_identity<
+          View<typename Source::non_const_data_type, typename Source::array_layout, Space>> {};
 template <class Source>
 struct MirrorIn<Source, Absent> : std::type_identity<typename Source::host_mirror_type> {};
 
@@ -73,18 +74,18 @@ auto mirror_if_needed(const Source& source, [[maybe_unused]] const Given&... giv
 /// create_mirror always allocates. create_mirror_view returns `source` itself if that is already
 /// in the right memory. Before the View may come a space, WithoutInitializing, both, or the result
 /// of view_alloc. Neither copies the elements.
-#define COHORT_MIRROR_FUNCTION(name, implementation)                                    \
-  template <class D, class... P>                                                        \
-  auto name(const View<D, P...>& source) {                                              \
-    return detail::implementation(source);                                              \
-  }                                                                                     \
-  template <detail::MirrorOption Option, class D, class... P>                           \
-  auto name(const Option& option, const View<D, P...>& source) {                        \
-    return detail::implementation(source, option);                                      \
-  }                                                                                     \
-  template <AnySpace Space, class D, class... P>                                        \
+#define COHORT_MIRROR_FUNCTION(name, implementation)                                      \
+  template <class D, class... P>                                                          \
+  auto name(const View<D, P...>& source) {                                                \
+    return detail::implementation(source);                                                \
+  }                                                                                       \
+  template <detail::MirrorOption Option, class D, class... P>                             \
+  auto name(const Option& option, const View<D, P...>& source) {                          \
+    return detail::implementation(source, option);                                        \
+  }                                                                                       \
+  template <AnySpace Space, class D, class... P>                                          \
   auto name(WithoutInitializing_t how, const Space& space, const View<D, P...>& source) { \
-    return detail::implementation(source, how, space);                                  \
+    return detail::implementation(source, how, space);                                    \
   }
 
 COHORT_MIRROR_FUNCTION(create_mirror, new_mirror)
@@ -103,7 +104,8 @@ auto create_mirror_view_and_copy(const Options& options, const View<D, P...>& so
     return source;
   } else {
     const std::string label = options.label.empty() ? source.label() : options.label;
-    auto mirror = detail::new_mirror(source, view_alloc(label, WithoutInitializing, options.memory));
+    auto mirror =
+        detail::new_mirror(source, view_alloc(label, WithoutInitializing, options.memory));
     if constexpr (is_ordered) {
       cohort::deep_copy(options.execution, mirror, source);
     } else {

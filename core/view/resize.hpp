@@ -13,8 +13,9 @@ namespace detail {
 
 /// What may come before the View in a call to resize or realloc.
 template <class T>
-concept ResizeOption = Options<T> || ExecutionSpace<T> || std::is_same_v<T, WithoutInitializing_t> ||
-                       std::is_same_v<T, SequentialHostInit_t>;
+concept ResizeOption =
+    Options<T> || ExecutionSpace<T> || std::is_same_v<T, WithoutInitializing_t> ||
+    std::is_same_v<T, SequentialHostInit_t>;
 
 template <class V, ResizeOption Given>
 auto options_to_replace(const V& view, const Given& given) {

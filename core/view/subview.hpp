@@ -81,11 +81,11 @@ struct SubviewOf {
       std::index_sequence<S...>);
 
   template <class Access>
-  using type = View<
-      DataType<typename Traits::value_type,
-               decltype(shape(std::make_index_sequence<plan.rank - plan.rank_dynamic>()))>,
-      std::conditional_t<plan.keeps_layout, typename Traits::array_layout, LayoutStride>,
-      typename Traits::device_type, Access>;
+  using type =
+      View<DataType<typename Traits::value_type,
+                    decltype(shape(std::make_index_sequence<plan.rank - plan.rank_dynamic>()))>,
+           std::conditional_t<plan.keeps_layout, typename Traits::array_layout, LayoutStride>,
+           typename Traits::device_type, Access>;
 };
 
 /// Applies slices to the dimensions of `source`, one after another.
@@ -110,8 +110,8 @@ struct Slicer {
     }
 #ifdef COHORT_ENABLE_BOUNDS_CHECK
     if (begin > end || end > source.extent(from)) {
-      COHORT_IF_ON_HOST((fail_slice(source.impl_track().label(), source.impl_map().geometry(), from,
-                                    begin, end);))
+      COHORT_IF_ON_HOST((
+          fail_slice(source.impl_track().label(), source.impl_map().geometry(), from, begin, end);))
       COHORT_IF_ON_DEVICE((cohort::abort("A subview is outside its View's extents.");))
     }
 #endif
@@ -135,8 +135,9 @@ COHORT_FORCEINLINE_FUNCTION Result slice(const Source& source, const Slices&... 
 
 /// The type of subview(Source, Slices...).
 template <class Source, class... Slices>
-using Subview = typename detail::SubviewOf<typename Source::traits, std::remove_cvref_t<Slices>...>::
-    template type<typename Source::memory_traits>;
+using Subview =
+    typename detail::SubviewOf<typename Source::traits, std::remove_cvref_t<Slices>...>::
+        template type<typename Source::memory_traits>;
 
 /// A View of part of `view` that shares its memory. An index drops a dimension, a pair keeps
 /// [first, second) of it, and ALL keeps all of it. The result is LayoutStride unless the slices'

@@ -281,7 +281,8 @@ template <class To, class From>
 inline constexpr bool is_always_assignable_v =
     detail::view_converts<typename std::remove_cvref_t<To>::traits,
                           typename std::remove_cvref_t<From>::traits>() &&
-    std::remove_cvref_t<To>::traits::rank_dynamic >= std::remove_cvref_t<From>::traits::rank_dynamic;
+    std::remove_cvref_t<To>::traits::rank_dynamic >=
+        std::remove_cvref_t<From>::traits::rank_dynamic;
 template <class To, class From>
 using is_always_assignable = std::bool_constant<is_always_assignable_v<To, From>>;
 

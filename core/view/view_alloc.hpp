@@ -49,9 +49,9 @@ concept Options = requires(const T& options) { detail::accept_options(options); 
 
 /// What view_alloc takes.
 template <class T>
-concept Option = Label<T> || ExecutionSpace<T> || MemorySpace<T> ||
-                 std::is_same_v<T, WithoutInitializing_t> ||
-                 std::is_same_v<T, SequentialHostInit_t> || std::is_same_v<T, AllowPadding_t>;
+concept Option =
+    Label<T> || ExecutionSpace<T> || MemorySpace<T> || std::is_same_v<T, WithoutInitializing_t> ||
+    std::is_same_v<T, SequentialHostInit_t> || std::is_same_v<T, AllowPadding_t>;
 
 /// The first argument of type `Wanted`, or else a default one.
 template <class Wanted>

@@ -1,0 +1,83 @@
+// Whether a launch is worth waking threads for. For .cpp files only.
+//
+// A kernel runs on the calling thread only if its latest launch showed that this is quicker. When
+// that proves wrong, the kernel uses threads until their overhead has added up to the time lost.
+// So no sequence of costs takes more than about one fork a launch longer than always using threads.
+#pragma once
+
+#include <cohort/exec_spaces/host/job.hpp>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+
+namespace cohort::detail::host {
+
+class CostModel {
+ public:
+  explicit CostModel(int threads) : threads_(threads) {}
+
+  static bool predicts_cheap(const Job& job) {
+    const std::uint32_t penalty = load(job.site->penalty);
+    if (penalty != 0) store(job.site->penalty, penalty - 1);
+    return penalty == 0 && job.points <= load(job.site->inline_limit);
+  }
+
+  /// Whether a cheap kernel whose first `fraction` took `ns` must hand the rest to threads.
+  bool is_overdue(std::int64_t ns, double fraction) const {
+    return net(ns) > 4 * break_even_ns() * fraction + fork_ns_;
+  }
+
+  /// The caller alone did `fraction` of `job` in `ns`.
+  void ran_inline(const Job& job, std::int64_t ns, double fraction) {
+    const double spent = net(ns);
+    learn(job, spent / fraction);
+    if (spent > 2 * break_even_ns()) {
+      store(job.site->penalty, static_cast<std::uint32_t>(std::min(spent / fork_ns_, 1e6)));
+    }
+    // Threads that go unused are not measured, so a poor opinion of them must fade.
+    if (spent > 2 * usual_fork_ns) fork_ns_ = std::max(fork_ns_ * 0.98, usual_fork_ns);
+  }
+
+  /// The caller did `fraction` of `job` in `own_ns`, and all threads were done after `total_ns`.
+  void ran_on_threads(const Job& job, std::int64_t own_ns, double fraction, std::int64_t total_ns) {
+    if (fraction > 0) learn(job, net(own_ns) / fraction);
+    // Beside a long share, the wait shows imbalance rather than the cost of a fork.
+    if (static_cast<double>(own_ns) > 4 * fork_ns_) return;
+    const double overhead = std::min(static_cast<double>(total_ns - own_ns), 2 * fork_ns_);
+    fork_ns_ = std::clamp(fork_ns_ + (overhead - fork_ns_) / 8, least_fork_ns, most_fork_ns);
+  }
+
+ private:
+  static constexpr double least_fork_ns = 300;
+  static constexpr double usual_fork_ns = 800;
+  static constexpr double most_fork_ns = 10'000;
+  /// Reading the clock and starting a loop, which do not grow with the number of points.
+  static constexpr double fixed_ns = 50;
+
+  // Relaxed: launches from several threads may mix up their estimates, which only costs time.
+  template <class T>
+  static T load(T& shared) {
+    return std::atomic_ref(shared).load(std::memory_order_relaxed);
+  }
+  template <class T>
+  static void store(T& shared, T value) {
+    std::atomic_ref(shared).store(value, std::memory_order_relaxed);
+  }
+
+  static double net(std::int64_t ns) { return std::max(static_cast<double>(ns) - fixed_ns, 1.0); }
+
+  /// The work that takes as long on one thread as on all.
+  double break_even_ns() const { return fork_ns_ * threads_ / (threads_ - 1); }
+
+  void learn(const Job& job, double whole_ns) const {
+    const double growth = std::min(break_even_ns() / whole_ns, 16.0);
+    const double points = std::min(static_cast<double>(job.points) * growth, 1e18);
+    store(job.site->inline_limit, static_cast<std::uint64_t>(points));
+  }
+
+  double threads_;
+  double fork_ns_ = usual_fork_ns;
+};
+
+}  // namespace cohort::detail::host

@@ -1,0 +1,97 @@
+#include <cohort/core/error.hpp>
+#include <cohort/exec_spaces/host/crew.hpp>
+#include <cohort/exec_spaces/host/waiting.hpp>
+
+#include <algorithm>
+#include <thread>
+#include <vector>
+
+namespace cohort::detail::host {
+namespace {
+
+/// A round goes out in one cache line that all read. It comes back up a tree, in which each thread
+/// writes only its own line.
+class Crew final : public Workers {
+ public:
+  explicit Crew(const Placement& placement)
+      : size_(placement.threads()), reports_(static_cast<std::size_t>(size_)) {
+    threads_.reserve(reports_.size());
+    try {
+      for (int rank = 1; rank != size_; ++rank) {
+        threads_.emplace_back([this, &placement, rank] {
+          placement.place_thread(rank);
+          serve(rank);
+        });
+      }
+    } catch (const std::exception& error) {
+      const std::size_t started = threads_.size();
+      dismiss();
+      fail("Only %zu of %d threads could be started (%s). Lower COHORT_NUM_THREADS.", started + 1,
+           size_, error.what());
+    }
+  }
+
+  ~Crew() override { dismiss(); }
+
+  int available() const override { return size_; }
+
+  void run(Function function, void* context, bool /*needs_all*/) override {
+    announce(function, context);
+    function(context, 0, size_);
+    await_children(0, round_);
+  }
+
+ private:
+  static constexpr int fan_in = 4;
+
+  struct alignas(separate_lines) Order {
+    Signal round;
+    Function function = nullptr;  ///< Null dismisses the crew.
+    void* context = nullptr;
+  };
+  struct alignas(separate_lines) Report {
+    Signal round;
+  };
+
+  void announce(Function function, void* context) {
+    order_.function = function;
+    order_.context = context;
+    order_.round.raise_to(++round_);
+  }
+
+  void await_children(int rank, std::uint32_t round) {
+    const int first = rank * fan_in + 1;
+    for (int child = first; child < std::min(first + fan_in, size_); ++child) {
+      reports_[static_cast<std::size_t>(child)].round.await(round);
+    }
+  }
+
+  void serve(int rank) {
+    for (std::uint32_t round = 1;; ++round) {
+      order_.round.await(round);
+      if (order_.function == nullptr) return;
+      order_.function(order_.context, rank, size_);
+      await_children(rank, round);
+      reports_[static_cast<std::size_t>(rank)].round.raise_to(round);
+    }
+  }
+
+  void dismiss() {
+    announce(nullptr, nullptr);
+    for (std::thread& thread : threads_) thread.join();
+  }
+
+  const int size_;
+  std::vector<Report> reports_;
+  std::vector<std::thread> threads_;
+  Order order_;
+  alignas(separate_lines) std::uint32_t round_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Workers> make_crew(const Placement& placement) {
+  return std::make_unique<Crew>(placement);
+}
+
+}  // namespace cohort::detail::host

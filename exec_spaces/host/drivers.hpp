@@ -1,0 +1,307 @@
+// The loops of the three patterns: what one host thread does with the pieces that it is given.
+#pragma once
+
+#include <cohort/core/patterns/lanes.hpp>
+#include <cohort/exec_spaces/host/job.hpp>
+#include <cohort/exec_spaces/host/walkers.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <new>
+#include <type_traits>
+
+namespace cohort::detail::host {
+
+template <class Walker, class Tag, class Functor>
+struct ForDriver {
+  static void work(const Job& job, Share& share) {
+    const auto& functor = functor_of<Functor>(job);
+    const Untagged<Tag, Functor> target{functor};
+    while (share.next()) {
+      Walker rows(share);
+      host::walk(rows, share.last - share.first, target);
+    }
+  }
+
+  static constexpr Code code = {.pattern = Pattern::for_each, .work = work};
+};
+
+/// A reduction's operations on values in scratch memory.
+template <class Functor, class Adapter>
+struct Values {
+  using Value = typename Adapter::value_type;
+  static_assert(alignof(Value) <= 64, "A reduction's value may be aligned to 64 bytes at most");
+
+  const Functor& functor;
+  const Adapter& reduction;
+
+  static Values of(const Job& job) {
+    return {*static_cast<const Functor*>(job.functor), *static_cast<const Adapter*>(job.reduction)};
+  }
+
+  COHORT_ALWAYS_INLINE std::size_t bytes() const { return reduction.count() * sizeof(Value); }
+
+  COHORT_ALWAYS_INLINE void copy(Value* raw, const Value* from) const {
+    for (std::size_t k = 0; k != reduction.count(); ++k) ::new (raw + k) Value(from[k]);
+  }
+  COHORT_ALWAYS_INLINE void destroy(Value* value) const {
+    for (std::size_t k = 0; k != reduction.count(); ++k) value[k].~Value();
+  }
+  COHORT_ALWAYS_INLINE void operator()(void* into, void* from) const {
+    reduction.join(functor, static_cast<Value*>(into), static_cast<Value*>(from));
+    destroy(static_cast<Value*>(from));
+  }
+
+  static void init(const Job& job, void* value) {
+    of(job).reduction.init(of(job).functor, static_cast<Value*>(value));
+  }
+  static void relocate(const Job& job, void* raw, void* from) {
+    of(job).copy(static_cast<Value*>(raw), static_cast<Value*>(from));
+    of(job).destroy(static_cast<Value*>(from));
+  }
+  static void consume(const Job& job, void* into, void* from) {
+    const Values self = of(job);
+    if (into != nullptr) return self(into, from);
+    auto* total = static_cast<Value*>(from);
+    if (job.code->pattern == Pattern::reduce) self.reduction.finish(self.functor, total);
+    self.reduction.each_result(total, StoreResult());
+    self.destroy(total);
+  }
+};
+
+/// Works on a value in scratch memory through a local copy, which can stay in registers.
+template <class Adapter, class Value = typename Adapter::value_type,
+          bool IsLocal = !Adapter::is_array && std::is_trivially_copyable_v<Value>>
+struct Working {
+  Value* home;
+  COHORT_ALWAYS_INLINE Value* get() const { return home; }
+  COHORT_ALWAYS_INLINE void store() const {}
+};
+template <class Adapter, class Value>
+struct Working<Adapter, Value, true> {
+  Value* home;
+  Value local = *home;
+  COHORT_ALWAYS_INLINE Value* get() { return &local; }
+  COHORT_ALWAYS_INLINE void store() const { *home = local; }
+};
+
+/// Like Accumulate, but the kernel adds its term to a fresh identity, which is then joined. So how
+/// a term is rounded or a tie is broken cannot depend on what the accumulator holds.
+template <class Adapter, class Functor>
+struct AccumulateAfresh {
+  const Adapter& reduction;
+  const Functor& functor;
+  typename Adapter::value_type* value;
+
+  template <class... Indices>
+  COHORT_ALWAYS_INLINE void operator()(Indices&&... indices) const {
+    typename Adapter::value_type term;
+    reduction.init(functor, &term);
+    reduction.apply(functor, &term, indices...);
+    reduction.join(functor, value, &term);
+  }
+};
+
+/// Gives the totals of the leaves of a fixed binary tree, so that no schedule changes a bit.
+template <class Walker, class Functor, class Adapter>
+struct ReduceDriver {
+  using Value = typename Adapter::value_type;
+  using Operations = Values<Functor, Adapter>;
+  using Index = typename Walker::index_type;
+
+  static constexpr Grouping grouping = Adapter::grouping == Grouping::lanes && !Walker::allows_lanes
+                                           ? Grouping::ordered
+                                           : Adapter::grouping;
+  using Target =
+      std::conditional_t<grouping == Grouping::ordered || Adapter::is_array,
+                         Accumulate<Adapter, Functor>, AccumulateAfresh<Adapter, Functor>>;
+
+  static void work(const Job& job, Share& share) {
+    const auto& functor = functor_of<Functor>(job);
+    const Operations values{functor, *static_cast<const Adapter*>(job.reduction)};
+    while (share.next()) {
+      Walker rows(share);
+      for (std::uint64_t done = 0, count = share.last - share.first; done < count;
+           done += share.leaf) {
+        const std::uint64_t points = count - done < share.leaf ? count - done : share.leaf;
+        if constexpr (grouping == Grouping::lanes) {
+          leaf_in_lanes(values, rows, points, share);
+        } else {
+          leaf_in_order(values, rows, points, *share.subtotals);
+        }
+      }
+    }
+  }
+
+  COHORT_ALWAYS_INLINE static void leaf_in_order(const Operations& values, Walker& rows,
+                                                 std::uint64_t points, Subtotals& subtotals) {
+    auto* slot = static_cast<Value*>(subtotals.at(subtotals.depth, values.bytes()));
+    values.reduction.init(values.functor, slot);
+    Working<Adapter> total{slot};
+    host::walk(rows, points, Target{values.reduction, values.functor, total.get()});
+    total.store();
+    subtotals.push(1, grouping == Grouping::exact, values.bytes(), values);
+  }
+
+  /// Whole groups of a row go to the lanes in turn. What is left of the row goes to the lanes by
+  /// its place in the leaf, which spreads short rows over all of them.
+  COHORT_ALWAYS_INLINE static void leaf_in_lanes(const Operations& values, Walker& rows,
+                                                 std::uint64_t points, const Share& share) {
+    const Functor& functor = values.functor;
+    const Adapter& reduction = values.reduction;
+    const auto first_lane = static_cast<unsigned>(share.first_lane);
+    const auto my_lanes = static_cast<unsigned>(share.last_lane) - first_lane;
+    Lanes<Adapter> lanes(reduction, functor);
+    unsigned place = 0;
+    for (rows.extend(points); rows.next();) {
+      const auto length = static_cast<unsigned>(rows.end - rows.begin);
+      const unsigned grouped = length - length % lane_count;
+      unsigned k = 0;
+      if (my_lanes == lane_count) {
+        for (Index i = rows.begin; k != grouped; k += lane_count, i += lane_count) {
+          COHORT_KEEP_LOOP
+          for (int lane = 0; lane != lane_count; ++lane) {
+            rows.call(Target{reduction, functor, lanes.values + lane},
+                      static_cast<Index>(i + lane));
+          }
+        }
+      }
+      for (; k != length; ++k) {
+        const unsigned lane = (k < grouped ? k : place + k) % lane_count;
+        if (lane - first_lane >= my_lanes) continue;
+        rows.call(Target{reduction, functor, lanes.values + lane},
+                  static_cast<Index>(rows.begin + k));
+      }
+      place += length;
+    }
+
+    Subtotals& subtotals = *share.subtotals;
+    const bool is_whole = my_lanes == lane_count;
+    for (unsigned k = 0; k != (is_whole ? 1 : my_lanes); ++k) {
+      ::new (subtotals.at(subtotals.depth, sizeof(Value)))
+          Value(is_whole ? lanes.total(reduction, functor) : lanes.values[first_lane + k]);
+      subtotals.push(is_whole ? lane_count : 1, false, sizeof(Value), values);
+    }
+  }
+
+  static constexpr Code code = {Pattern::reduce,      grouping,           work, Operations::init,
+                                Operations::relocate, Operations::consume};
+};
+
+/// Scans in one pass over memory: a piece is small enough to be still in the cache when its carry
+/// arrives. A leaf starts from the in-order join of the totals of the leaves before it.
+template <class Walker, class Functor, class Adapter>
+struct ScanDriver {
+  using Value = typename Adapter::value_type;
+  using Operations = Values<Functor, Adapter>;
+  static constexpr bool is_exact = Adapter::grouping == Grouping::exact;
+
+  static void work(const Job& job, Share& share) {
+    const auto& functor = functor_of<Functor>(job);
+    const Operations values{functor, *static_cast<const Adapter*>(job.reduction)};
+    while (share.next()) {
+      if (share.is_alone && !is_exact) {
+        scan_alone(values, share, share.last == job.points);
+      } else {
+        if (!share.is_alone) find_starts(values, share);
+        finish_leaves(values, share, share.last == job.points);
+      }
+    }
+  }
+
+  /// Calls the kernel for the next leaf of the piece: not finally on `total`, and finally on
+  /// `running`, whichever are not null.
+  template <class Total, class Running>
+  COHORT_ALWAYS_INLINE static void walk_leaf(const Operations& values, Walker& rows,
+                                             std::uint64_t points, [[maybe_unused]] Total total,
+                                             [[maybe_unused]] Running running) {
+    rows.extend(points);
+    rows.next();
+    for (auto i = rows.begin, end = rows.end; i != end; ++i) {
+      if constexpr (!std::is_null_pointer_v<Total>) {
+        values.reduction.apply_scan(values.functor, total, i, false);
+      }
+      if constexpr (!std::is_null_pointer_v<Running>) {
+        values.reduction.apply_scan(values.functor, running, i, true);
+      }
+    }
+  }
+
+  static std::uint64_t leaf_points(const Share& share, std::uint64_t start) {
+    return share.last - start < share.leaf ? share.last - start : share.leaf;
+  }
+
+  /// Leaves the value that each leaf starts from in its slot, and passes the carry on.
+  COHORT_ALWAYS_INLINE static void find_starts(const Operations& values, Share& share) {
+    const std::size_t step = values.reduction.count();
+    auto* const first = static_cast<Value*>(share.carry);
+    Value* slot = first;
+    Walker rows(share);
+    for (auto start = share.first; start < share.last; start += share.leaf) {
+      slot += step;
+      values.reduction.init(values.functor, slot);
+      Working<Adapter> total{slot};
+      walk_leaf(values, rows, leaf_points(share, start), total.get(), nullptr);
+      total.store();
+    }
+    share.await_carry();
+    auto* const sum = static_cast<Value*>(share.next_carry);
+    values.copy(sum, first);
+    for (Value* leaf = first; leaf != slot;) {
+      leaf += step;
+      values(sum, leaf);
+      if (leaf != slot) values.copy(leaf, sum);
+    }
+    share.pass_carry();
+  }
+
+  /// The last running value of all is the scan's total, and takes the place of the last carry.
+  COHORT_ALWAYS_INLINE static void finish_leaves(const Operations& values, const Share& share,
+                                                 bool is_last_piece) {
+    auto* slot = static_cast<Value*>(share.carry);
+    Walker rows(share);
+    for (auto start = share.first; start < share.last; start += share.leaf) {
+      Working<Adapter> running{slot};
+      walk_leaf(values, rows, leaf_points(share, start), nullptr, running.get());
+      if (share.is_alone) return running.store();
+      if (is_last_piece && start + share.leaf >= share.last) {
+        values.destroy(static_cast<Value*>(share.next_carry));
+        values.copy(static_cast<Value*>(share.next_carry), running.get());
+      }
+      values.destroy(slot);
+      slot += values.reduction.count();
+    }
+  }
+
+  /// Both passes in one loop. Their chains of additions overlap, so it costs as much as one.
+  COHORT_ALWAYS_INLINE static void scan_alone(const Operations& values, const Share& share,
+                                              bool is_last_piece) {
+    auto* const carry = static_cast<Value*>(share.carry);
+    Value* const total_slot = carry + values.reduction.count();
+    Value* const running_slot = total_slot + values.reduction.count();
+    Walker rows(share);
+    for (auto start = share.first; start < share.last; start += share.leaf) {
+      values.reduction.init(values.functor, total_slot);
+      values.copy(running_slot, carry);
+      Working<Adapter> total{total_slot};
+      Working<Adapter> running{running_slot};
+      walk_leaf(values, rows, leaf_points(share, start), total.get(), running.get());
+      total.store();
+      values(carry, total_slot);
+      if (is_last_piece && start + share.leaf >= share.last) {
+        values.destroy(carry);
+        values.copy(carry, running.get());
+      }
+      values.destroy(running_slot);
+    }
+  }
+
+  static constexpr Code code = {Pattern::scan,
+                                is_exact ? Grouping::exact : Grouping::ordered,
+                                work,
+                                Operations::init,
+                                Operations::relocate,
+                                Operations::consume};
+};
+
+}  // namespace cohort::detail::host

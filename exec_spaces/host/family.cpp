@@ -1,0 +1,82 @@
+#include <cohort/core/runtime/lifecycle.hpp>
+#include <cohort/exec_spaces/host/family.hpp>
+
+#include <algorithm>
+#include <mutex>
+#include <utility>
+
+namespace cohort::detail::host {
+
+Family& family(Kind kind) {
+  static Family* const families =
+      new Family[3]{Family(Kind::serial), Family(Kind::openmp), Family(Kind::threads)};
+  return families[std::min(static_cast<int>(kind), 2)];
+}
+
+void Family::start(const char* name, Placement placement, MakeWorkers make_workers) {
+  name_ = name;
+  make_workers_ = make_workers;
+  auto* instance =
+      new Instance(kind_, std::move(placement), make_workers, Instance::Order::synchronous);
+  register_queue(*instance);
+  if (Instance* parents = default_.exchange(instance)) inherited_.push_back(parents);
+  has_partition_step_ = false;
+  push_teardown(name, [this] { stop(); });
+}
+
+void Family::stop() { delete default_.exchange(nullptr); }
+
+Instance& Family::default_instance() {
+  Instance* instance = default_.load(std::memory_order_acquire);
+  if (instance == nullptr) fail_not_running("use the space", name_);
+  return instance->is_ours() ? *instance : renew_after_fork();
+}
+
+Instance& Family::renew_after_fork() {
+  static ForkSafeMutex* const renewal = new ForkSafeMutex;
+  const std::lock_guard lock(*renewal);
+  if (Instance* parents = default_.load(); !parents->is_ours()) {
+    start(name_, parents->placement(), make_workers_);
+  }
+  return *default_.load();
+}
+
+std::shared_ptr<Instance> Family::make_partition(Placement placement) {
+  auto partition = std::make_shared<Instance>(kind_, std::move(placement), make_workers_,
+                                              Instance::Order::queued);
+  register_queue(*partition);
+  std::vector<std::shared_ptr<Instance>> ended;
+  bool needs_step = false;
+  {
+    const std::lock_guard lock(mutex_);
+    // Partitions that dropped their own last handle could not wait for themselves.
+    const auto live = std::ranges::partition(
+        partitions_, [](const auto& each) { return each->is_ours() && each->has_ended(); });
+    ended.assign(partitions_.begin(), live.begin());
+    partitions_.erase(partitions_.begin(), live.begin());
+    partitions_.push_back(partition);
+    needs_step = !std::exchange(has_partition_step_, true);
+  }
+  if (needs_step) push_teardown("host partitions", [this] { stop_partitions(); });
+  return partition;
+}
+
+void Family::retire(Instance& partition) {
+  if (!partition.is_ours()) return;
+  partition.disband();
+  if (Instance::own_partition == &partition) return;
+  const std::lock_guard lock(mutex_);
+  std::erase(partitions_, partition.shared_from_this());
+}
+
+void Family::stop_partitions() {
+  std::unique_lock lock(mutex_);
+  const auto partitions = partitions_;
+  std::erase_if(partitions_, [](const auto& each) { return each->is_ours(); });
+  lock.unlock();
+  for (auto newest = partitions.rbegin(); newest != partitions.rend(); ++newest) {
+    if ((*newest)->is_ours()) (*newest)->disband();
+  }
+}
+
+}  // namespace cohort::detail::host

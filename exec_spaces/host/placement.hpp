@@ -1,0 +1,69 @@
+// How many threads an instance has, and where they run. For .cpp files only.
+#pragma once
+
+#include <cohort/core/runtime/settings.hpp>
+#include <cohort/exec_spaces/host/topology.hpp>
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace cohort::detail::host {
+
+/// What decides the placement of a default instance.
+struct Circumstances {
+  Cpus usable;
+  bool is_whole_machine = true;  ///< Whether nothing has narrowed `usable` for this process.
+  ProcessRank process = {};      ///< Among the ranks on this node.
+  std::optional<int> quota = {};
+  int requested_threads = 0;
+  Bind bind = Bind::automatic;
+};
+
+class Placement {
+ public:
+  /// Ranks that share the whole machine take a slice each. Threads are pinned when they fill their
+  /// process's processors; pinning fewer could put two processes on the same ones.
+  explicit Placement(const Circumstances& circumstances);
+
+  /// One thread, which may run anywhere.
+  static Placement one_thread();
+
+  int threads() const { return static_cast<int>(seats_.size()); }
+  /// A processor for each thread. Neighbouring ranks, and so teams, share caches.
+  const Cpus& seats() const { return seats_; }
+  bool is_pinned() const { return is_pinned_; }
+
+  /// Whether place_thread() has anything to do.
+  bool is_managed() const { return is_managed_; }
+  /// For when OMP_PROC_BIND already places these threads. Partitions are still placed.
+  void leave_to_openmp() { is_managed_ = false; }
+
+  /// Moves the calling thread to where thread `rank` belongs.
+  void place_thread(int rank) const;
+  /// Lets the calling thread run on any processor that this process could at start-up.
+  void free_thread() const { bind_thread(usable_); }
+
+  /// Parts with threads in proportion to `weights`, and one at least. Each cut moves to a nearby
+  /// boundary between NUMA nodes, caches or cores. With more parts than threads, they share.
+  std::vector<Placement> split(std::span<const double> weights) const;
+  /// `count` parts of exactly `size` threads, spread evenly.
+  std::vector<Placement> split(int count, int size) const;
+
+  std::string describe() const;
+
+ private:
+  Placement part(std::size_t first, std::size_t count) const;
+
+  Cpus usable_;
+  Cpus roaming_;  ///< Where threads that are not pinned may run.
+  Cpus seats_;
+  bool is_pinned_ = false;
+  bool is_managed_ = true;
+};
+
+/// For this process and the current settings.
+Placement default_placement();
+
+}  // namespace cohort::detail::host

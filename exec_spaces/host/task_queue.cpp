@@ -1,0 +1,67 @@
+#include <cohort/core/error.hpp>
+#include <cohort/core/runtime/queue.hpp>
+#include <cohort/exec_spaces/host/task_queue.hpp>
+
+#include <system_error>
+#include <utility>
+
+namespace cohort::detail::host {
+
+TaskQueue::TaskQueue() {
+  try {
+    thread_ = std::thread([this] { serve(); });
+  } catch (const std::system_error& error) {
+    fail("A partition's thread could not be started (%s). Use fewer partitions.", error.what());
+  }
+}
+
+void TaskQueue::post(Task task) {
+  constexpr Ticket longest_backlog = 1 << 16;
+  // Another queue's thread may be what this queue is waiting for.
+  if (!inside_queue) await(end() - longest_backlog);
+  const std::lock_guard lock(mutex_);
+  tasks_.push_back(std::move(task));
+  posted_.raise_to(end() + 1);
+}
+
+std::exception_ptr TaskQueue::take_error() {
+  const std::lock_guard lock(mutex_);
+  holds_error_.store(false, std::memory_order_relaxed);
+  return std::exchange(error_, nullptr);
+}
+
+void TaskQueue::close() {
+  const std::lock_guard lock(mutex_);
+  if (std::exchange(is_closed_, true)) return;
+  tasks_.emplace_back();
+  posted_.raise_to(end() + 1);
+}
+
+void TaskQueue::join() {
+  close();
+  std::call_once(joined_, [this] { thread_.join(); });
+}
+
+void TaskQueue::serve() {
+  inside_queue = true;
+  for (Ticket next = 1;; ++next) {
+    posted_.await(next);
+    std::unique_lock lock(mutex_);
+    Task task = std::move(tasks_.front());
+    tasks_.pop_front();
+    lock.unlock();
+    if (!task) return finished_.raise_to(next);
+    try {
+      task();
+    } catch (...) {
+      lock.lock();
+      if (!error_) error_ = std::current_exception();
+      holds_error_.store(true, std::memory_order_relaxed);
+      lock.unlock();
+    }
+    task = nullptr;
+    finished_.raise_to(next);
+  }
+}
+
+}  // namespace cohort::detail::host

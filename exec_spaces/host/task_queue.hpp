@@ -1,0 +1,57 @@
+// A thread that runs tasks in the order they were posted. For .cpp files only.
+#pragma once
+
+#include <cohort/exec_spaces/host/waiting.hpp>
+
+#include <cstdint>
+#include <deque>
+#include <exception>
+#include <functional>
+#include <mutex>
+#include <thread>
+
+namespace cohort::detail::host {
+
+class TaskQueue {
+ public:
+  using Task = std::function<void()>;
+  /// A count of tasks: how far the queue must get.
+  using Ticket = std::uint32_t;
+
+  TaskQueue();
+  TaskQueue(const TaskQueue&) = delete;
+  TaskQueue& operator=(const TaskQueue&) = delete;
+  ~TaskQueue() { join(); }
+
+  /// A caller that is far ahead waits, so that the queue's memory is bounded.
+  void post(Task task);
+
+  Ticket end() const { return posted_.value(); }
+  bool has_reached(Ticket ticket) const { return finished_.has_reached(ticket); }
+  /// A task counts as finished once it has also been destroyed.
+  void await(Ticket ticket) { finished_.await(ticket); }
+
+  bool holds_error() const { return holds_error_.load(std::memory_order_relaxed); }
+  /// The first exception that a task threw since the last call, if any.
+  std::exception_ptr take_error();
+
+  /// The thread ends once it has run what is queued.
+  void close();
+  /// Closes the queue and waits for that.
+  void join();
+
+ private:
+  void serve();
+
+  std::mutex mutex_;
+  std::deque<Task> tasks_;
+  std::exception_ptr error_;
+  std::atomic<bool> holds_error_ = false;
+  bool is_closed_ = false;
+  alignas(separate_lines) Signal posted_;
+  alignas(separate_lines) Signal finished_;
+  std::once_flag joined_;
+  std::thread thread_;
+};
+
+}  // namespace cohort::detail::host

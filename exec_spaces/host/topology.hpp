@@ -1,0 +1,51 @@
+// The machine's processors, as hwloc sees them. For .cpp files only.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace cohort::detail::host {
+
+/// A hardware thread, with the numbers of the parts of the machine that hold it.
+struct Cpu {
+  int id = 0;  ///< The operating system's number.
+  int core = 0;
+  int cache = 0;  ///< The last level.
+  int numa = 0;
+  int package = 0;
+
+  friend bool operator==(const Cpu&, const Cpu&) = default;
+};
+
+/// In an order in which those that share a part are neighbours.
+using Cpus = std::vector<Cpu>;
+
+/// Every hardware thread that this process could be given.
+const Cpus& machine_cpus();
+
+/// Those of a machine in hwloc's synthetic notation, such as "pack:2 l3:4 core:8 pu:2".
+Cpus synthetic_cpus(const char* description);
+
+/// Those in the calling thread's affinity mask.
+Cpus thread_cpus();
+
+/// Those that Cohort may use: the caller's, or OpenMP's places if it has bound the caller to one.
+Cpus usable_cpus();
+
+/// Confines the calling thread. Binding only helps speed, so a refusal is not an error.
+void bind_thread(std::span<const Cpu> cpus);
+
+/// The tightest CPU quota, rounded up to whole processors, of the control groups that
+/// `membership` lists (as /proc/self/cgroup does) and their ancestors, under `mount`.
+std::optional<int> cpu_quota(const std::string& membership = "/proc/self/cgroup",
+                             const std::string& mount = "/sys/fs/cgroup");
+
+/// Such as "2 packages, 2 NUMA nodes, 8 last-level caches, 64 cores, 128 hardware threads".
+std::string describe_layout(const Cpus& cpus);
+
+/// Such as "0-3,8".
+std::string describe_ids(const Cpus& cpus);
+
+}  // namespace cohort::detail::host

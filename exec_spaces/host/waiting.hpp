@@ -1,0 +1,87 @@
+// How host threads wait: spinning at first, then yielding, then asleep. For .cpp files only.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <thread>
+
+namespace cohort::detail::host {
+
+/// Data that different threads write is kept this far apart: processors fetch lines in pairs.
+inline constexpr std::size_t separate_lines = 128;
+
+inline std::int64_t now_ns() {
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+inline void relax() {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  asm volatile("yield");
+#endif
+}
+
+/// Whether this thread's latest yield let another thread run. If so, spinning would hold up the
+/// very thread that it waits for.
+inline constinit thread_local bool shares_processor = false;
+
+/// Polls `ready` for up to a millisecond, and tells whether it came true.
+template <class Ready>
+bool poll(const Ready& ready) {
+  constexpr int spins = 512;
+  constexpr std::int64_t patience_ns = 1'000'000;
+  constexpr std::int64_t lone_yield_ns = 1'500;
+
+  for (int spin = shares_processor ? spins - 1 : 0; spin != spins; ++spin) {
+    if (ready()) return true;
+    relax();
+  }
+  const std::int64_t start = now_ns();
+  for (std::int64_t before = start; before - start < patience_ns;) {
+    std::this_thread::yield();
+    const std::int64_t after = now_ns();
+    shares_processor = after - before > lone_yield_ns;
+    if (ready()) return true;
+    before = after;
+  }
+  return false;
+}
+
+/// A count that one thread at a time raises, and that any number wait for.
+class Signal {
+ public:
+  std::uint32_t value() const { return value_.load(std::memory_order_acquire); }
+
+  /// The count may wrap round, as long as no waiter is 2^31 behind.
+  bool has_reached(std::uint32_t target) const { return is_past(value(), target); }
+
+  /// Publishes what the caller wrote before it.
+  void raise_to(std::uint32_t value) {
+    // Sequentially consistent, as in await(): either this sees the sleeper or the sleeper sees
+    // this.
+    value_.store(value);
+    if (sleepers_.load() != 0) value_.notify_all();
+  }
+
+  void await(std::uint32_t target) {
+    if (poll([&] { return has_reached(target); })) return;
+    sleepers_.fetch_add(1);
+    for (std::uint32_t seen = value_.load(); !is_past(seen, target); seen = value_.load()) {
+      value_.wait(seen);
+    }
+    sleepers_.fetch_sub(1, std::memory_order_relaxed);
+  }
+
+ private:
+  static bool is_past(std::uint32_t value, std::uint32_t target) {
+    return static_cast<std::int32_t>(value - target) >= 0;
+  }
+
+  std::atomic<std::uint32_t> value_ = 0;
+  std::atomic<std::uint32_t> sleepers_ = 0;
+};
+
+}  // namespace cohort::detail::host

@@ -1,0 +1,84 @@
+// How the host drivers step through each kind of policy, and how they hold the functor.
+#pragma once
+
+#include <cohort/core/patterns/engine.hpp>
+#include <cohort/core/view/tracker.hpp>
+#include <cohort/exec_spaces/host/job.hpp>
+#include <cohort/exec_spaces/host/team_member.hpp>
+
+#include <cstdint>
+#include <type_traits>
+
+namespace cohort::detail::host {
+
+template <class Index, std::size_t Rank, bool LeftIsFastest>
+struct BoxWalker : Rows<Index, Rank, LeftIsFastest> {
+  static constexpr bool allows_lanes = true;
+
+  COHORT_ALWAYS_INLINE explicit BoxWalker(const Share& share) : BoxWalker::Rows(share.axes) {
+    this->seek(share.first, share.first);
+  }
+};
+
+/// Walks a league as a range of one dimension whose points are team handles.
+template <class Member>
+class LeagueWalker : public BoxWalker<int, 1, true> {
+ public:
+  /// A team kernel is too large to vectorise across league ranks.
+  static constexpr bool allows_lanes = false;
+
+  explicit LeagueWalker(const Share& share)
+      : BoxWalker(share),
+        member_(*share.seat, static_cast<int>(share.axes[0].extent)),
+        shares_scratch_(share.seat->team_scratch[0].bytes + share.seat->team_scratch[1].bytes !=
+                        0) {}
+
+  template <class Target>
+  COHORT_ALWAYS_INLINE void call(const Target& target, int league_rank) const {
+    Member member = member_.impl_at(league_rank);
+    target(member);
+    // The next league rank uses the same memory.
+    if (shares_scratch_) member_.team_barrier();
+  }
+
+ private:
+  Member member_;
+  bool shares_scratch_;
+};
+
+template <class Policy, class Functor, class Tail>
+auto walker_type() {
+  if constexpr (LeaguePolicy<Policy>) {
+    return std::type_identity<LeagueWalker<typename Policy::member_type>>();
+  } else {
+    return std::type_identity<BoxWalker<PolicyCounter<Policy, Functor, Tail>, Policy::rank,
+                                        Policy::impl_left_is_fastest>>();
+  }
+}
+
+template <class Policy, class Functor, class Tail = TypeList<>>
+using WalkerFor = typename decltype(walker_type<Policy, Functor, Tail>())::type;
+
+/// Calls `target` for the next `count` points.
+template <class Walker, class Target>
+COHORT_ALWAYS_INLINE void walk(Walker& rows, std::uint64_t count, const Target& target) {
+  for (rows.extend(count); rows.next();) {
+    for (auto i = rows.begin, end = rows.end; i != end; ++i) rows.call(target, i);
+  }
+}
+
+/// A thread's own copy of the functor lets the compiler see that stores do not change it. A copy
+/// that may throw may also allocate or count without atomics, so that is made once for all threads.
+template <class Functor>
+inline constexpr bool copied_per_thread = std::is_nothrow_copy_constructible_v<Functor>;
+
+template <class Functor>
+COHORT_ALWAYS_INLINE decltype(auto) functor_of(const Job& job) {
+  if constexpr (copied_per_thread<Functor>) {
+    return borrowed_copy(*static_cast<const Functor*>(job.functor));
+  } else {
+    return *static_cast<const Functor*>(job.functor);
+  }
+}
+
+}  // namespace cohort::detail::host

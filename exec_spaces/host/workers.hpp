@@ -1,0 +1,32 @@
+// All that a host back end supplies. For .cpp files only.
+#pragma once
+
+#include <cohort/exec_spaces/host/placement.hpp>
+
+#include <memory>
+
+namespace cohort::detail::host {
+
+/// The threads of one instance. Constructing this starts them, and destroying it stops them.
+class Workers {
+ public:
+  /// `threads` is how many were granted. It must not throw.
+  using Function = void (*)(void* context, int rank, int threads);
+
+  Workers() = default;
+  Workers(const Workers&) = delete;
+  Workers& operator=(const Workers&) = delete;
+  virtual ~Workers() = default;
+
+  /// The most threads that run() could grant the calling thread now.
+  virtual int available() const = 0;
+
+  /// Calls `function` on each thread, the caller as rank 0, and waits for all. With `needs_all` it
+  /// does its best to grant every available thread.
+  virtual void run(Function function, void* context, bool needs_all) = 0;
+};
+
+/// The placement outlives the workers.
+using MakeWorkers = std::unique_ptr<Workers> (*)(const Placement& placement);
+
+}  // namespace cohort::detail::host

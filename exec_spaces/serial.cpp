@@ -1,0 +1,14 @@
+#include <cohort/exec_spaces/host/family.hpp>
+#include <cohort/exec_spaces/serial.hpp>
+
+namespace cohort {
+
+const detail::Backend& Serial::backend() {
+  using namespace detail::host;
+  static constexpr detail::Backend backend = {
+      name(), [] { family(Kind::serial).start(name(), Placement::one_thread(), nullptr); },
+      [](std::ostream& out) { Serial().print_configuration(out); }};
+  return backend;
+}
+
+}  // namespace cohort
