@@ -14,6 +14,7 @@
 #include <cohort/core/runtime/lifecycle.hpp>
 #include <cohort/core/tools/profiling.hpp>
 #include <cohort/core/utility/array.hpp>
+#include <cohort/core/utility/local_deep_copy.hpp>
 #include <cohort/core/utility/pair.hpp>
 #include <cohort/core/utility/timer.hpp>
 #include <cohort/core/view/deep_copy.hpp>

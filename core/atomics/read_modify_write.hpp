@@ -44,8 +44,9 @@ COHORT_FUNCTION void with_lock(unsigned* lock, const Action& action) {
 /// Calls `change(*address)` under the lock of that address, and returns the value from before.
 template <class T, class Change>
 COHORT_FUNCTION T locked_access(T* address, const Change& change) {
-  union Slot {                 // T need not have a default constructor.
-    COHORT_FUNCTION Slot() {}  // NOLINT(modernize-use-equals-default)
+  union Slot {  // T need not have a default constructor.
+    COHORT_FUNCTION Slot() : bytes{} {}
+    char bytes[sizeof(T)];
     T value;
   } old;
   const auto index = reinterpret_cast<std::uintptr_t>(address) / sizeof(T) % hardware::lock_count;

@@ -43,7 +43,7 @@ class Mapping<Layout, Extents, std::index_sequence<R...>> {
   COHORT_FUNCTION static constexpr bool is_faster(std::size_t a, std::size_t b) {
     return is_left ? a < b : a > b;
   }
-  COHORT_FUNCTION static constexpr std::size_t fixed_stride(std::size_t r) {
+  COHORT_FUNCTION static constexpr std::size_t fixed_stride([[maybe_unused]] std::size_t r) {
     return ((is_faster(R, r) ? Extents::static_extent(R) : 1) * ... * 1);
   }
 
