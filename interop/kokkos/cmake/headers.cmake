@@ -20,3 +20,12 @@ list(TRANSFORM parts_of_core REPLACE "(.+)" "Kokkos_\\1.hpp")
 forward(TO Kokkos_Core.hpp FROM ${parts_of_core} KokkosExp_MDRangePolicy.hpp
         impl/Kokkos_Error.hpp impl/Kokkos_Timer.hpp impl/Kokkos_Profiling.hpp
         impl/Kokkos_Profiling_Interface.hpp impl/Kokkos_Profiling_DeviceInfo.hpp)
+
+# Kokkos's header, and the one under cohort/algorithms that it stands for.
+foreach(pair IN ITEMS Bitset:bitset DualView:dual_view DynRankView:dyn_rank_view
+             MemoryPool:memory_pool NestedSort:nested_sort OffsetView:offset_view Random:random
+             ScatterView:scatter_view Sort:sort StdAlgorithms:std_algorithms UnorderedMap:unordered_map)
+  string(REPLACE ":" ";" pair ${pair})
+  list(POP_FRONT pair theirs ours)
+  forward(TO Kokkos_Core.hpp cohort/algorithms/${ours}.hpp FROM Kokkos_${theirs}.hpp)
+endforeach()

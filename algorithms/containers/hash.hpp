@@ -1,0 +1,48 @@
+// Hashing and comparing plain keys by their bytes.
+#pragma once
+
+#include <cohort/algorithms/random/engines.hpp>
+#include <cohort/core/macros.hpp>
+
+#include <cstddef>
+#include <cstdint>
+
+namespace cohort {
+namespace detail {
+
+/// Bytes [offset, offset + 8) of `key`, padded with zeros.
+template <class T>
+COHORT_FORCEINLINE_FUNCTION std::uint64_t key_word(const T& key, std::size_t offset) {
+  std::uint64_t word = 0;
+  const char* const bytes = reinterpret_cast<const char*>(&key) + offset;
+  offset + 8 <= sizeof(T) ? __builtin_memcpy(&word, bytes, sizeof(T) < 8 ? 0 : 8)
+                          : __builtin_memcpy(&word, bytes, sizeof(T) % 8);
+  return word;
+}
+
+}  // namespace detail
+
+/// A key with padding needs a hash and an equality of its own, or padding that is always zero.
+template <class T>
+struct pod_hash {
+  COHORT_FORCEINLINE_FUNCTION std::uint32_t operator()(const T& key, std::uint32_t seed = 0) const {
+    std::uint64_t hash = seed;
+    for (std::size_t offset = 0; offset < sizeof(T); offset += 8) {
+      hash = detail::SplitMix::hash(hash + detail::key_word(key, offset)) + detail::SplitMix::step;
+    }
+    return static_cast<std::uint32_t>(hash);
+  }
+};
+
+template <class T>
+struct pod_equal_to {
+  COHORT_FORCEINLINE_FUNCTION bool operator()(const T& a, const T& b) const {
+    std::uint64_t difference = 0;
+    for (std::size_t offset = 0; offset < sizeof(T); offset += 8) {
+      difference |= detail::key_word(a, offset) ^ detail::key_word(b, offset);
+    }
+    return difference == 0;
+  }
+};
+
+}  // namespace cohort

@@ -1,0 +1,231 @@
+// A View whose rank is set at run time.
+#pragma once
+
+#include <cohort/algorithms/containers/reshape.hpp>
+#include <cohort/algorithms/containers/view_wrapper.hpp>
+
+#include <cstddef>
+#include <type_traits>
+
+namespace cohort {
+namespace detail {
+
+inline constexpr unsigned max_dyn_rank = 7;
+
+/// The View of type `To` over the elements of `from`, whose rank may differ by extents of 1.
+template <class To, class From>
+COHORT_FUNCTION To with_rank(const From& from) {
+  typename To::map_type map;
+  for (std::size_t r = 0; r != To::traits::rank; ++r) {
+    map.set_extent(r, from.extent(r));
+    map.set_stride(r, r + 1 <= From::traits::rank ? from.stride(r) : 1);
+  }
+  for (std::size_t r = 0; r != max_rank && from.is_allocated(); ++r) {
+    if (map.extent(r) != from.extent(r) ||
+        (from.extent(r) > 1 && from.size() > 0 && map.stride(r) != from.stride(r))) {
+      fail_anywhere(
+          "A DynRankView and a View differ in extents or strides; use the same rank and layout, or "
+          "LayoutStride");
+    }
+  }
+  return To(from.impl_track(), from.data(), map);
+}
+
+/// Whether `From`'s elements can be seen as `To`'s, rank aside.
+template <class To, class From>
+concept SameElements =
+    std::is_convertible_v<View<typename From::value_type*, typename From::memory_space>,
+                          View<typename To::value_type*, typename To::memory_space>>;
+
+}  // namespace detail
+
+/// `T` is the element type, and the rest are View's arguments. The rank, at most 7, is the number
+/// of extents given to the constructor.
+template <class T, class... Properties>
+class DynRankView : public detail::ViewWrapper<View<T*******, Properties...>> {
+  using Base = detail::ViewWrapper<View<T*******, Properties...>>;
+
+ public:
+  using typename Base::array_layout;
+  using typename Base::reference_type;
+  using typename Base::view_type;
+  using data_type = T;
+  using const_data_type = const T;
+  using non_const_data_type = std::remove_const_t<T>;
+  using const_type = DynRankView<const T, Properties...>;
+  using non_const_type = DynRankView<non_const_data_type, Properties...>;
+  using host_mirror_type = DynRankView<non_const_data_type, array_layout,
+                                       typename view_type::host_mirror_type::device_type>;
+  using HostMirror = host_mirror_type;
+  using is_reshapable = void;
+
+  DynRankView() = default;
+
+  /// Allocates, given a label or view_alloc, and then the extents or a layout.
+  template <class Name, class... Shape>
+    requires(detail::Label<Name> || detail::Options<Name>) && (!std::is_convertible_v<Name, T*>)
+  explicit DynRankView(const Name& name, const Shape&... shape)
+      : Base(view_type(name, padded(array_layout(shape...)))),
+        rank_(rank_of(array_layout(shape...))) {}
+
+  /// Wraps a pointer, or takes scratch memory.
+  template <class Memory, class... Shape>
+    requires std::is_convertible_v<Memory, T*> || detail::ScratchSpace<Memory>
+  COHORT_FUNCTION explicit DynRankView(
+      Memory&& memory, const Shape&... shape)  // NOLINT(bugprone-forwarding-reference-overload)
+      : Base(view_type(memory, padded(array_layout(shape...)))),
+        rank_(rank_of(array_layout(shape...))) {}
+
+  /// Shares the elements of a View. A `rank` below the View's drops trailing extents of 1.
+  template <class D, class... P>
+    requires detail::SameElements<view_type, View<D, P...>> &&
+                 (ViewTraits<D, P...>::rank <= detail::max_dyn_rank)
+  COHORT_FUNCTION DynRankView(const View<D, P...>& other, unsigned rank = ViewTraits<D, P...>::rank)
+      : Base(detail::with_rank<view_type>(other)), rank_(rank) {}
+
+  template <class U, class... P>
+    requires std::is_convertible_v<View<U*******, P...>, view_type>
+  COHORT_FUNCTION DynRankView(const DynRankView<U, P...>& other)
+      : DynRankView(other.view(), other.rank()) {}
+
+  /// The same as subview(other, slices...).
+  template <class U, class... P, class First, class... Rest>
+  COHORT_FUNCTION DynRankView(const DynRankView<U, P...>& other, const First& first,
+                              const Rest&... rest)
+      : DynRankView(subview(other, first, rest...)) {}
+
+  /// Throws unless the rank is the View's.
+  template <class D, class... P>
+    requires detail::SameElements<View<D, P...>, view_type>
+  COHORT_FUNCTION operator View<D, P...>() const {
+    if (rank_ != ViewTraits<D, P...>::rank && this->is_allocated()) {
+      detail::fail_anywhere("A DynRankView converts only to a View of its own rank");
+    }
+    return detail::with_rank<View<D, P...>>(this->view_);
+  }
+
+  COHORT_FUNCTION constexpr unsigned rank() const { return rank_; }
+
+  COHORT_FUNCTION array_layout layout() const {
+    array_layout shape = this->view_.layout();
+    for (unsigned r = rank_; r < detail::max_rank; ++r)
+      shape.dimension[r] = detail::unspecified_extent;
+    return shape;
+  }
+
+  template <detail::IndexLike... Indices>
+  COHORT_FORCEINLINE_FUNCTION reference_type operator()(Indices... indices) const {
+    return this->view_.access(indices...);
+  }
+  template <detail::IndexLike... Indices>
+  COHORT_FORCEINLINE_FUNCTION reference_type access(Indices... indices) const {
+    return (*this)(indices...);
+  }
+  /// Above rank 1, `index` counts through the memory, which must be contiguous.
+  COHORT_FORCEINLINE_FUNCTION reference_type operator[](std::size_t index) const {
+    return rank_ == 1 ? (*this)(index) : static_cast<reference_type>(this->data()[index]);
+  }
+
+  template <class... Shape>
+  COHORT_FUNCTION static std::size_t required_allocation_size(const Shape&... shape) {
+    return view_type::required_allocation_size(padded(array_layout(shape...)));
+  }
+  template <class... Shape>
+  COHORT_FUNCTION static std::size_t shmem_size(const Shape&... shape) {
+    return view_type::shmem_size(padded(array_layout(shape...)));
+  }
+
+  /// Both may change the rank.
+#define COHORT_RESHAPE_MEMBER(name)                                            \
+  template <class... Shape>                                                    \
+  void name(const Shape&... shape) {                                           \
+    detail::name##_view(this->view_, padded(array_layout(shape...)));          \
+    rank_ = rank_of(array_layout(shape...));                                   \
+  }                                                                            \
+  template <detail::ReshapeOptions Options, class... Shape>                    \
+  void name(const Options& options, const Shape&... shape) {                   \
+    detail::name##_view(this->view_, options, padded(array_layout(shape...))); \
+    rank_ = rank_of(array_layout(shape...));                                   \
+  }
+  COHORT_RESHAPE_MEMBER(resize)
+  COHORT_RESHAPE_MEMBER(realloc)
+#undef COHORT_RESHAPE_MEMBER
+
+  template <class U, class... P>
+  DynRankView<U, P...> rewrap(const View<U*******, P...>& other) const {
+    return {other, rank_};
+  }
+  template <class V>
+  static auto unwrap(const V& other) {
+    return detail::with_rank<
+        View<typename V::value_type*******, typename V::array_layout, typename V::device_type>>(
+        other);
+  }
+
+ private:
+  COHORT_FUNCTION static unsigned rank_of(const array_layout& shape) {
+    unsigned count = detail::max_rank;
+    while (count > 0 && shape.dimension[count - 1] == detail::unspecified_extent) --count;
+    if (count > detail::max_dyn_rank) detail::fail_anywhere("A DynRankView has at most 7 extents");
+    return count;
+  }
+  COHORT_FUNCTION static array_layout padded(array_layout shape) {
+    for (unsigned r = rank_of(shape); r < detail::max_dyn_rank; ++r) shape.dimension[r] = 1;
+    return shape;
+  }
+
+  unsigned rank_ = 0;
+};
+
+namespace detail {
+
+template <class T>
+inline constexpr bool is_dyn_rank = false;
+template <class T, class... P>
+inline constexpr bool is_dyn_rank<DynRankView<T, P...>> = true;
+
+}  // namespace detail
+
+template <class T>
+inline constexpr bool is_dyn_rank_view_v = detail::is_dyn_rank<std::remove_const_t<T>>;
+template <class T>
+struct is_dyn_rank_view : std::bool_constant<is_dyn_rank_view_v<T>> {};
+
+template <class T, class... P>
+COHORT_FUNCTION constexpr unsigned rank(const DynRankView<T, P...>& view) {
+  return view.rank();
+}
+
+/// A LayoutStride view of part of `source`. Slices beyond its rank are ignored.
+template <class T, class... P, detail::Slice... Slices>
+COHORT_FUNCTION auto subview(const DynRankView<T, P...>& source, Slices... slices) {
+  using Traits = ViewTraits<T, P...>;
+  using Result =
+      DynRankView<T, LayoutStride, typename Traits::device_type, typename Traits::memory_traits>;
+  if (sizeof...(Slices) < source.rank())
+    detail::fail_anywhere("Give subview one slice for each dimension of the DynRankView");
+  using Part = typename Result::view_type;
+  detail::Slicer<Part, typename DynRankView<T, P...>::view_type> slicer{source.view()};
+  ((slicer.from < source.rank() ? slicer.apply(slices) : void()), ...);
+  for (std::size_t r = slicer.to; r < detail::max_dyn_rank; ++r) slicer.map.set_extent(r, 1);
+  return Result(Part(source.view().impl_track(), source.data() + slicer.offset, slicer.map),
+                static_cast<unsigned>(slicer.to));
+}
+template <class T, class... P, class... Slices>
+COHORT_FUNCTION auto subdynrankview(const DynRankView<T, P...>& source, Slices... slices) {
+  return cohort::subview(source, slices...);
+}
+
+/// Reads a DynRankView of rank 0.
+template <class T, class... P>
+void deep_copy(std::remove_const_t<T>& value, const DynRankView<T, P...>& from) {
+  const View<T, P...> scalar = from;
+  cohort::deep_copy(value, scalar);
+}
+
+template <class T1, class... P1, class T2, class... P2>
+COHORT_FUNCTION bool operator==(const DynRankView<T1, P1...>& a, const DynRankView<T2, P2...>& b) {
+  return a.rank() == b.rank() && a.view() == b.view();
+}
+
+}  // namespace cohort

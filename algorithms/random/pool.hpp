@@ -1,0 +1,127 @@
+// Pools that lend each running thread a generator of its own.
+#pragma once
+
+#include <cohort/algorithms/containers/thread_slots.hpp>
+#include <cohort/algorithms/random/generators.hpp>
+#include <cohort/algorithms/std/executor.hpp>
+#include <cohort/cohort.hpp>
+
+#include <cstdint>
+#include <type_traits>
+
+namespace cohort {
+namespace detail {
+
+/// On the host each state has its own cache lines. On a device neighbours load theirs together.
+template <class Engine, bool on_host>
+struct alignas(on_host ? 128 : alignof(Engine)) PooledState {
+  Engine engine;
+};
+
+template <class State>
+struct SeedState {
+  State* states;
+  std::uint64_t key;
+
+  COHORT_FUNCTION void operator[](Position i) const {
+    states[i].engine =
+        decltype(State::engine)::seeded(SplitMix::derive(key, static_cast<std::uint64_t>(i)));
+  }
+};
+
+/// Copies share their states. A pool holds at least one for each thread that can run at once.
+template <class Generator>
+class RandomPool {
+ public:
+  using generator_type = Generator;
+  using device_type = typename Generator::device_type;
+  using execution_space = typename device_type::execution_space;
+
+  RandomPool() = default;
+  RandomPool(std::uint64_t seed, std::uint64_t num_states = 0) { init(seed, num_states); }
+  /// Seeds the states in the order of `space`'s other work.
+  RandomPool(const execution_space& space, std::uint64_t seed, std::uint64_t num_states = 0) {
+    seed_states(space, seed, num_states);
+  }
+
+  /// Starts again from `seed`, with states that earlier copies do not share.
+  void init(std::uint64_t seed, std::uint64_t num_states = 0) {
+    const execution_space space;
+    seed_states(space, seed, num_states);
+    space.fence("cohort::RandomPool");
+  }
+
+  /// A generator that no other thread holds. Give it back with free_state.
+  COHORT_FORCEINLINE_FUNCTION Generator get_state() const {
+    const int index = tokens_.acquire();
+    const Generator generator(state(index), index);
+    // A host thread that asks again before giving back gets the same slot, but not the same
+    // numbers.
+    if constexpr (execution_space::runs_on_host) state(index).leap();
+    return generator;
+  }
+  /// The generator at `index`, which the caller must keep from other threads.
+  COHORT_FUNCTION Generator get_state(int index) const { return Generator(state(index), ~index); }
+
+  /// Stores the generator's progress and frees its state for other threads.
+  COHORT_FORCEINLINE_FUNCTION void free_state(const Generator& generator) const {
+    const int index = generator.state_index_;
+    state(index < 0 ? ~index : index) = generator.engine_;
+    if (index >= 0) tokens_.release(index);
+  }
+
+  /// A key that depends only on the seed and on how many were taken before it.
+  std::uint64_t take_key() const {
+    if (!key_.is_allocated()) fail("this random pool has no seed: construct it with one");
+    return SplitMix::hash(cohort::atomic_add_fetch(key_.data(), SplitMix::step));
+  }
+
+ private:
+  using State = PooledState<typename Generator::engine_type, execution_space::runs_on_host>;
+  using Tokens = std::conditional_t<execution_space::runs_on_host, ThreadSlots<execution_space>,
+                                    UniqueToken<execution_space, UniqueTokenScope::Global>>;
+
+  COHORT_FORCEINLINE_FUNCTION typename Generator::engine_type& state(int index) const {
+    if (static_cast<std::size_t>(index) >= states_.extent(0)) {
+      fail_anywhere(
+          "this random pool has no such state: construct it with a seed and enough states");
+    }
+    return states_(index).engine;
+  }
+
+  void seed_states(const execution_space& space, std::uint64_t seed, std::uint64_t num_states) {
+    if (num_states > static_cast<std::uint64_t>(finite_max_v<int>)) {
+      fail("a random pool cannot number %llu states: ask for fewer than 2^31",
+           static_cast<unsigned long long>(num_states));
+    }
+    tokens_ = Tokens(space);
+    key_ = View<std::uint64_t, HostSpace>(view_alloc(WithoutInitializing, "RandomPool::key"));
+    key_() = SplitMix::hash(seed);
+    const auto count =
+        cohort::max(static_cast<Position>(num_states), static_cast<Position>(tokens_.size()));
+    states_ = View<State*, device_type>(
+        view_alloc(space, WithoutInitializing, "RandomPool::states"), count);
+    detail::executor(space, "cohort::RandomPool")
+        .visit(count, SeedState<State>{states_.data(), take_key()});
+  }
+
+  Tokens tokens_;
+  View<State*, device_type> states_;
+  View<std::uint64_t, HostSpace> key_;
+};
+
+}  // namespace detail
+
+template <class Device = DefaultExecutionSpace>
+class Random_XorShift64_Pool : public detail::RandomPool<Random_XorShift64<Device>> {
+ public:
+  using detail::RandomPool<Random_XorShift64<Device>>::RandomPool;
+};
+
+template <class Device = DefaultExecutionSpace>
+class Random_XorShift1024_Pool : public detail::RandomPool<Random_XorShift1024<Device>> {
+ public:
+  using detail::RandomPool<Random_XorShift1024<Device>>::RandomPool;
+};
+
+}  // namespace cohort

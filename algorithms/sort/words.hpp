@@ -1,0 +1,61 @@
+// Numbers sort as unsigned words. The vector and radix sorts then need two key types, and meet no
+// NaN, infinity or negative zero that they could mishandle.
+#pragma once
+
+#include <cohort/algorithms/std/iterator.hpp>
+
+#include <cstdint>
+#include <type_traits>
+
+namespace cohort::detail {
+
+template <class T>
+concept WordSortable = std::is_arithmetic_v<T> && sizeof(T) <= 8;
+
+template <class T>
+using SortWord = std::conditional_t<sizeof(T) <= 4, std::uint32_t, std::uint64_t>;
+
+/// A one-to-one map from `T` to words that keeps the order and puts NaNs last.
+template <WordSortable T>
+struct WordCode {
+  using Word = SortWord<T>;
+  static constexpr int top = 8 * sizeof(Word) - 1;
+  static constexpr Word sign = std::is_signed_v<T> ? Word{1} << top : 0;
+  /// How many NaNs have the sign bit. Subtracting this wraps them round to the end.
+  static constexpr Word negative_nans =
+      std::is_floating_point_v<T> ? (Word{1} << (digits_v<T> - 1)) - 1 : 0;
+
+  COHORT_FORCEINLINE_FUNCTION static Word encode(T value) {
+    if constexpr (std::is_floating_point_v<T>) {
+      const auto bits = cohort::bit_cast<Word>(value);
+      return (bits ^ ((0 - (bits >> top)) | sign)) - negative_nans;
+    } else {
+      return static_cast<Word>(value) ^ sign;  // NOLINT(bugprone-signed-char-misuse)
+    }
+  }
+  COHORT_FORCEINLINE_FUNCTION static T decode(Word word) {
+    if constexpr (std::is_floating_point_v<T>) {
+      word += negative_nans;
+      return cohort::bit_cast<T>(word ^ (((word >> top) - 1) | sign));
+    } else {
+      return static_cast<T>(word ^ sign);
+    }
+  }
+};
+
+/// A 64-bit key and its position, laid out as one little-endian 128-bit number.
+struct alignas(16) WideWord {
+  std::uint64_t low;
+  std::uint64_t high;
+
+  COHORT_FORCEINLINE_FUNCTION friend bool operator<(const WideWord& a, const WideWord& b) {
+    return a.high != b.high ? a.high < b.high : a.low < b.low;
+  }
+};
+
+/// Sorts on the calling thread, with the widest vectors that the processor has.
+void vector_sort(std::uint32_t* words, Position n);
+void vector_sort(std::uint64_t* words, Position n);
+void vector_sort(WideWord* words, Position n);
+
+}  // namespace cohort::detail

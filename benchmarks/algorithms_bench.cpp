@@ -1,0 +1,167 @@
+// Sorting, random numbers and the standard algorithms.
+#include <Kokkos_Core.hpp>
+#include <Kokkos_NestedSort.hpp>
+#include <Kokkos_Random.hpp>
+#include <Kokkos_Sort.hpp>
+#include <Kokkos_StdAlgorithms.hpp>
+
+#include <benchmark/benchmark.h>
+
+#include <cstdint>
+#include <random>
+
+namespace {
+
+namespace algorithm = Kokkos::Experimental;
+using Space = Kokkos::DefaultExecutionSpace;
+using Doubles = Kokkos::View<double*>;
+using Pool = Kokkos::Random_XorShift64_Pool<>;
+
+constexpr int million = 1'000'000;
+
+enum class Order { random, sorted, reversed, few_values };
+
+/// Values in [0, 1) that are the same under every library.
+Doubles input(std::int64_t n, Order order = Order::random) {
+  const Doubles values("input", n);
+  const auto host = Kokkos::create_mirror_view(values);
+  std::mt19937_64 random(1);
+  for (std::int64_t i = 0; i < n; ++i) {
+    const double place = static_cast<double>(i) / static_cast<double>(n);
+    host(i) = order == Order::sorted     ? place
+              : order == Order::reversed ? 0.5 - place / 2
+              : order == Order::random   ? static_cast<double>(random() >> 11) * 0x1p-53
+                                         : static_cast<double>(random() % 16) / 16;
+  }
+  Kokkos::deep_copy(values, host);
+  return values;
+}
+
+/// Times `work(values)`, which gets a fresh copy of the input each time.
+template <class Work>
+void time_on_copies(benchmark::State& state, Order order, const Work& work) {
+  const Doubles original = input(state.range(0), order);
+  const Doubles values("values", original.size());
+  for ([[maybe_unused]] auto step : state) {
+    state.PauseTiming();
+    Kokkos::deep_copy(values, original);
+    state.ResumeTiming();
+    work(values);
+    Kokkos::fence();
+  }
+}
+
+/// Times `work(from, to)`, which leaves `from` alone.
+template <class Work>
+void time_from_to(benchmark::State& state, const Work& work) {
+  const Doubles from = input(state.range(0));
+  const Doubles to("to", from.size());
+  for ([[maybe_unused]] auto step : state) {
+    benchmark::DoNotOptimize(work(from, to));
+    Kokkos::fence();
+  }
+}
+
+struct Greater {
+  KOKKOS_FUNCTION bool operator()(double a, double b) const { return a > b; }
+};
+struct BelowHalf {
+  KOKKOS_FUNCTION bool operator()(double x) const { return x < 0.5; }
+};
+
+void sort(benchmark::State& state, Order order) {
+  time_on_copies(state, order, [](const Doubles& keys) { Kokkos::sort(Space(), keys); });
+}
+
+void sort_with_comparator(benchmark::State& state) {
+  time_on_copies(state, Order::random,
+                 [](const Doubles& keys) { Kokkos::sort(Space(), keys, Greater()); });
+}
+
+void sort_by_key(benchmark::State& state) {
+  const Kokkos::View<int*> values("values", state.range(0));
+  time_on_copies(state, Order::random,
+                 [&](const Doubles& keys) { algorithm::sort_by_key(Space(), keys, values); });
+}
+
+void bin_sort(benchmark::State& state) {
+  time_on_copies(state, Order::random, [](const Doubles& keys) {
+    Kokkos::BinSort<Doubles, Kokkos::BinOp1D<Doubles>> sorter(keys,
+                                                              {keys.extent_int(0) / 16, 0, 1});
+    sorter.create_permute_vector();
+    sorter.sort(keys);
+  });
+}
+
+void sort_rows(const Doubles& keys) {
+  using Policy = Kokkos::TeamPolicy<>;
+  constexpr int length = 100;
+  Kokkos::parallel_for(
+      Policy(keys.extent_int(0) / length, Kokkos::AUTO),
+      KOKKOS_LAMBDA(const Policy::member_type& team) {
+        const int first = team.league_rank() * length;
+        algorithm::sort_team(team, Kokkos::subview(keys, Kokkos::make_pair(first, first + length)));
+      });
+}
+void sort_team(benchmark::State& state) { time_on_copies(state, Order::random, sort_rows); }
+
+void remove_if(benchmark::State& state) {
+  time_on_copies(state, Order::random,
+                 [](const Doubles& values) { algorithm::remove_if(Space(), values, BelowHalf()); });
+}
+
+void fill_random(benchmark::State& state) {
+  const Pool pool(1);
+  time_from_to(state, [&](const Doubles& /*from*/, const Doubles& to) {
+    Kokkos::fill_random(to, pool, 1.0);
+    return to.data();
+  });
+}
+
+double* draw_each(const Pool& pool, const Doubles& to) {
+  Kokkos::parallel_for(
+      to.size(), KOKKOS_LAMBDA(int i) {
+        auto generator = pool.get_state();
+        to(i) = generator.drand();
+        pool.free_state(generator);
+      });
+  return to.data();
+}
+void random_get_state(benchmark::State& state) {
+  const Pool pool(1);
+  time_from_to(state,
+               [&](const Doubles& /*from*/, const Doubles& to) { return draw_each(pool, to); });
+}
+
+#define IN_CACHE_AND_MEMORY Arg(million)->Arg(10 * million)->UseRealTime()
+#define ONE_MILLION Arg(million)->UseRealTime()
+
+#define STANDARD_ALGORITHM(name, sizes, ...)                                          \
+  void name(benchmark::State& state) {                                                \
+    time_from_to(state, [](const Doubles& from, [[maybe_unused]] const Doubles& to) { \
+      return algorithm::name(Space(), __VA_ARGS__);                                   \
+    });                                                                               \
+  }                                                                                   \
+  BENCHMARK(name)->sizes
+
+BENCHMARK_CAPTURE(sort, random, Order::random)->IN_CACHE_AND_MEMORY;
+BENCHMARK_CAPTURE(sort, sorted, Order::sorted)->ONE_MILLION;
+BENCHMARK_CAPTURE(sort, reversed, Order::reversed)->ONE_MILLION;
+BENCHMARK_CAPTURE(sort, few_values, Order::few_values)->ONE_MILLION;
+BENCHMARK(sort_with_comparator)->ONE_MILLION;
+BENCHMARK(sort_by_key)->ONE_MILLION;
+BENCHMARK(bin_sort)->ONE_MILLION;
+BENCHMARK(sort_team)->ONE_MILLION;
+BENCHMARK(fill_random)->ONE_MILLION;
+BENCHMARK(random_get_state)->ONE_MILLION;
+BENCHMARK(remove_if)->ONE_MILLION;
+STANDARD_ALGORITHM(copy_if, ONE_MILLION, from, to, BelowHalf());
+STANDARD_ALGORITHM(inclusive_scan, IN_CACHE_AND_MEMORY, from, to);
+STANDARD_ALGORITHM(exclusive_scan, ONE_MILLION, from, to, 0.0);
+STANDARD_ALGORITHM(min_element, ONE_MILLION, from);
+STANDARD_ALGORITHM(minmax_element, ONE_MILLION, from);
+STANDARD_ALGORITHM(reduce, ONE_MILLION, from);
+STANDARD_ALGORITHM(find, ONE_MILLION, from, 2.0);
+STANDARD_ALGORITHM(copy, ONE_MILLION, from, to);
+
+}  // namespace
