@@ -3,6 +3,7 @@
 
 #include <cohort/core/atomics/atomics.hpp>
 #include <cohort/core/numerics/numerics.hpp>
+#include <cohort/core/patterns/exact_sum.hpp>
 #include <cohort/core/patterns/location_reducers.hpp>
 #include <cohort/core/patterns/nested.hpp>
 #include <cohort/core/patterns/parallel_for.hpp>

@@ -1,0 +1,94 @@
+// Highway compiles the loops in this file once for each instruction set, and picks at run time.
+#include <cohort/core/numerics/exact_accumulator.hpp>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE <cohort/core/numerics/exact_accumulator.cpp>
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include <algorithm>
+
+HWY_BEFORE_NAMESPACE();
+namespace cohort::detail::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using Words = hn::CappedTag<std::int64_t, 8>;
+
+HWY_INLINE hn::Vec<Words> load_bits(const double* terms) {
+  return hn::BitCast(Words(), hn::LoadU(hn::RebindToFloat<Words>(), terms));
+}
+
+/// The magnitudes of the largest term, and of the smallest that is not zero.
+void find_extremes(const double* terms, std::size_t count, std::int64_t* largest,
+                   std::int64_t* smallest) {
+  const Words words;
+  const auto no_sign = hn::Set(words, INT64_MAX);
+  auto most = hn::Zero(words);
+  auto least = no_sign;
+  for (std::size_t i = 0; i < count; i += hn::Lanes(words)) {
+    const auto magnitude = hn::And(load_bits(terms + i), no_sign);
+    most = hn::Max(most, magnitude);
+    least = hn::Min(least, hn::And(hn::Sub(magnitude, hn::Set(words, 1)), no_sign));
+  }
+  *largest = hn::GetLane(hn::MaxOfLanes(words, most));
+  *smallest = std::min(hn::GetLane(hn::MinOfLanes(words, least)), *largest - 1) + 1;
+}
+
+/// Sums the terms at positions `base` to `base + 52`, to `high` * 2^52 + `low` units of the first.
+void sum_window(const double* terms, std::size_t count, std::int64_t base, std::int64_t* low,
+                std::int64_t* high) {
+  const Words words;
+  const auto one = hn::Set(words, 1);
+  const auto width = hn::Set(words, 52);
+  auto wrapped = hn::Zero(words);
+  auto above = hn::Zero(words);
+  for (std::size_t i = 0; i < count; i += hn::Lanes(words)) {
+    const auto bits = load_bits(terms + i);
+    const auto magnitude = hn::And(bits, hn::Set(words, INT64_MAX));
+    const auto position = hn::Sub(hn::Max(hn::ShiftRight<52>(magnitude), one), one);
+    const auto offset = hn::Sub(position, hn::Set(words, base));
+    const auto shift = hn::Min(hn::Max(offset, hn::Zero(words)), width);
+    const auto size =
+        hn::IfThenElseZero(hn::Eq(shift, offset), hn::Sub(magnitude, hn::ShiftLeft<52>(position)));
+    const auto mantissa = hn::IfNegativeThenElse(bits, hn::Neg(size), size);
+    wrapped = hn::Add(wrapped, hn::Shl(mantissa, shift));
+    above = hn::Add(above, hn::Shr(mantissa, hn::Sub(width, shift)));
+  }
+  *low = hn::GetLane(hn::SumOfLanes(words, hn::Sub(wrapped, hn::ShiftLeft<52>(above))));
+  *high = hn::GetLane(hn::SumOfLanes(words, above));
+}
+
+}  // namespace cohort::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace cohort {
+namespace detail {
+
+HWY_EXPORT(find_extremes);
+HWY_EXPORT(sum_window);
+
+}  // namespace detail
+
+void ExactAccumulator::add_batch(const double* terms, int count) {
+  using namespace detail;
+  auto in_vectors = static_cast<std::size_t>(count / 8) * 8;
+  std::int64_t largest = 0;
+  std::int64_t smallest = 0;
+  HWY_DYNAMIC_DISPATCH(find_extremes)(terms, in_vectors, &largest, &smallest);
+  const auto first = static_cast<int>(DoubleParts::position_of(smallest));
+  const auto last = static_cast<int>(DoubleParts::position_of(largest));
+  if (static_cast<std::uint64_t>(largest) >= infinity || last - first > 12 * 53) in_vectors = 0;
+
+  for (int base = first; base <= last && in_vectors != 0; base += 53) {
+    std::int64_t low = 0;
+    std::int64_t high = 0;
+    HWY_DYNAMIC_DISPATCH(sum_window)(terms, in_vectors, base, &low, &high);
+    add_scaled(low, base);
+    add_scaled(high, base + 52);
+  }
+  for (auto i = static_cast<int>(in_vectors); i < count; ++i) add_term(terms[i]);
+}
+
+}  // namespace cohort
+#endif
