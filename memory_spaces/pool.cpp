@@ -123,6 +123,11 @@ class Pool::State {
     Session session(mutex_);
     const auto [arena, block] = find(pointer);
     arena->vacate(*block);
+    // A task's own temporary does not wait for the tasks that were there before it, such as that
+    // very task. Otherwise a long one, like a partition_master function, could reuse nothing.
+    std::erase_if(milestones, [allocated = block->stamp](const Milestone& milestone) {
+      return milestone.stamp != 0 && milestone.stamp < allocated;
+    });
     if (milestones.empty()) {
       arena->give(*block);
     } else {
@@ -206,6 +211,7 @@ class Pool::State {
 
   void* occupy(Session& session, Block& block, const char* label, std::size_t bytes) {
     current_->occupy(block, label, bytes);
+    block.stamp = inside_queue ? next_stamp() : 0;
     shed(session);
     return block.pointer();
   }
@@ -308,7 +314,10 @@ class Pool::State {
         left -= held->block->size;
       }
     }
-    for (const Milestone& milestone : milestones) milestone.wait();
+    for (const Milestone& milestone : milestones) {
+      // Two partitions that waited for each other would never finish.
+      if (milestone.stamp == 0 || !(inside_queue || inside_kernel)) milestone.wait();
+    }
     Session session(mutex_);
     reclaim(session);
   }

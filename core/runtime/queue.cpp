@@ -2,6 +2,7 @@
 #include <cohort/core/runtime/queue.hpp>
 
 #include <algorithm>
+#include <atomic>
 #include <condition_variable>
 #include <exception>
 #include <list>
@@ -77,6 +78,11 @@ Registry& registry() {
 }
 
 }  // namespace
+
+std::uint64_t next_stamp() {
+  static constinit std::atomic<std::uint64_t> latest = 0;
+  return ++latest;
+}
 
 void register_queue(Queue& queue) { registry().add(queue); }
 

@@ -1,6 +1,7 @@
 // The registry of everything that runs work, for global fences and for the pools.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <vector>
 
@@ -11,7 +12,12 @@ struct Milestone {
   const void* queue = nullptr;    ///< Tells queues apart; never dereferenced.
   std::function<bool()> reached;  ///< Never blocks.
   std::function<void()> wait;     ///< Returns early if waiting would deadlock the caller.
+  /// For a host partition, the next_stamp() of its latest submission; otherwise 0.
+  std::uint64_t stamp = 0;
 };
+
+/// Rises with every call, from 1. It tells which came first of a submission and an allocation.
+std::uint64_t next_stamp();
 
 /// An instance of an execution space. One that is registered must unregister before it is
 /// destroyed; that waits for any global fence that is using it.

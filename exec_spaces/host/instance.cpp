@@ -1,6 +1,7 @@
 #include <cohort/core/error.hpp>
 #include <cohort/core/runtime/fork_safe_mutex.hpp>
 #include <cohort/core/runtime/text.hpp>
+#include <cohort/core/tools/hooks.hpp>
 #include <cohort/exec_spaces/host/instance.hpp>
 
 #include <algorithm>
@@ -155,7 +156,7 @@ std::optional<Milestone> Instance::pending() {
       self->queue_->await(end);
     }
   };
-  return Milestone{this, reached, wait};
+  return Milestone{this, reached, wait, queue_->stamp()};
 }
 
 void Instance::fence() {
@@ -210,8 +211,11 @@ bool is_deferred(const Instance& instance) { return instance.is_deferred(); }
 
 void post(Instance& instance, std::string_view label, Parcel* parcel, bool waits) {
   try {
-    instance.in_order([&instance, parcel, name = std::string(label)] {
+    ExecutionReport report = tools_attached() ? defer_timing(instance.id()) : nullptr;
+    instance.in_order([&instance, parcel, name = std::string(label), report = std::move(report)] {
+      const std::int64_t began = report ? now_in_nanoseconds() : 0;
       parcel->conclude(parcel, &instance, name);
+      if (report) report(began, now_in_nanoseconds());
     });
   } catch (...) {
     parcel->conclude(parcel, nullptr, label);

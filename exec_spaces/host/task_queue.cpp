@@ -21,6 +21,7 @@ void TaskQueue::post(Task task) {
   if (!inside_queue) await(end() - longest_backlog);
   const std::lock_guard lock(mutex_);
   tasks_.push_back(std::move(task));
+  stamp_.store(next_stamp(), std::memory_order_relaxed);
   posted_.raise_to(end() + 1);
 }
 

@@ -27,6 +27,8 @@ class TaskQueue {
   void post(Task task);
 
   Ticket end() const { return posted_.value(); }
+  /// The next_stamp() of the latest task. Read it after end().
+  std::uint64_t stamp() const { return stamp_.load(std::memory_order_relaxed); }
   bool has_reached(Ticket ticket) const { return finished_.has_reached(ticket); }
   /// A task counts as finished once it has also been destroyed.
   void await(Ticket ticket) { finished_.await(ticket); }
@@ -47,6 +49,7 @@ class TaskQueue {
   std::deque<Task> tasks_;
   std::exception_ptr error_;
   std::atomic<bool> holds_error_ = false;
+  std::atomic<std::uint64_t> stamp_ = 0;
   bool is_closed_ = false;
   alignas(separate_lines) Signal posted_;
   alignas(separate_lines) Signal finished_;

@@ -39,6 +39,7 @@ struct Block {
 
   // While it is allocated: what the user asked for. Otherwise `bytes` is 0.
   std::size_t bytes = 0;
+  std::uint64_t stamp = 0;  ///< When it was allocated, if that was by a queued task.
   std::string label;
 };
 
