@@ -3,8 +3,7 @@
 #include <cohort/core/runtime/queue.hpp>
 #include <cohort/memory_spaces/pool.hpp>
 
-#include <gmock/gmock.h>
-#include <gtest/gtest.h>
+#include <support/process.hpp>
 
 #include <cstdint>
 #include <map>
@@ -16,9 +15,8 @@ namespace {
 
 using cohort::InitializationSettings;
 using cohort::detail::Pool;
-using testing::AllOf;
+using cohort_test::FailsWith;
 using testing::HasSubstr;
-using testing::ThrowsMessage;
 
 constexpr std::size_t mib = std::size_t{1} << 20;
 
@@ -182,8 +180,7 @@ TEST_F(PoolTest, ReleasesIdleMemoryBeforeGivingUp) {
   void* large = pool.allocate("temperature", 35 * mib);
   void* small = pool.allocate("less than the growth size", 4 * mib);
   EXPECT_THAT([&] { pool.allocate("pressure", 6 * mib); },
-              ThrowsMessage<std::runtime_error>(AllOf(HasSubstr("\"pressure\" needs 6291456 bytes"),
-                                                      HasSubstr("35.0 MiB  \"temperature\""))));
+              FailsWith("\"pressure\" needs 6291456 bytes", "35.0 MiB  \"temperature\""));
   EXPECT_THROW(pool.allocate("absurd", SIZE_MAX), std::runtime_error);
   pool.deallocate(large);
   pool.deallocate(pool.allocate("pressure", 6 * mib));
@@ -247,9 +244,7 @@ TEST_F(PoolTest, ListsLiveAllocationsByLabel) {
   EXPECT_EQ(pool.label_at(blocks[0] + 99), std::string(40, 'a'));
   EXPECT_EQ(pool.label_at(blocks[0] + 100), "");
 
-  testing::internal::CaptureStderr();
-  cohort::finalize();
-  EXPECT_THAT(testing::internal::GetCapturedStderr(), HasSubstr("bbb\" (2 allocations)"));
+  EXPECT_THAT(cohort_test::stderr_of(cohort::finalize), HasSubstr("bbb\" (2 allocations)"));
   start();
   pool.start();
   for (char* block : blocks) pool.deallocate(block);
@@ -260,7 +255,7 @@ TEST_F(PoolTest, CallsNoDriverBetweenRuns) {
   void* survivor = pool.allocate("survivor", 100);
   cohort::finalize();
   EXPECT_THAT([&] { pool.allocate("late", 1); },
-              ThrowsMessage<std::runtime_error>(HasSubstr("\"late\" after finalize")));
+              FailsWith("\"late\" after finalize"));
   pool.deallocate(survivor);
   EXPECT_EQ(chunks.size(), 1U);
   start();
@@ -273,12 +268,9 @@ TEST_F(PoolTest, RefusesToFreeWhatItDoesNotOwn) {
   void* block = pool.allocate("once", 100);
   pool.deallocate(block);
   EXPECT_THAT([&] { pool.deallocate(block); },
-              ThrowsMessage<std::runtime_error>(HasSubstr("already freed")));
+              FailsWith("already freed"));
 }
 
 }  // namespace
 
-int main(int argc, char** argv) {
-  testing::InitGoogleTest(&argc, argv);
-  return RUN_ALL_TESTS();
-}
+int main(int argc, char** argv) { return cohort_test::run_each_test_alone(argc, argv); }

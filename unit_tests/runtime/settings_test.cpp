@@ -1,0 +1,179 @@
+#include <cohort/core/runtime/lifecycle.hpp>
+#include <cohort/core/runtime/settings_parser.hpp>
+
+#include <support/process.hpp>
+
+#include <sstream>
+#include <vector>
+
+namespace {
+
+using cohort::InitializationSettings;
+using cohort::detail::Bind;
+using cohort::detail::Settings;
+using cohort_test::FailsWith;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+void set(const char* variable, const char* value) { setenv(variable, value, 1); }
+
+struct CommandLine {
+  CommandLine(std::initializer_list<std::string> flags) : words(flags) {
+    words.insert(words.begin(), "program");
+    for (std::string& word : words) pointers.push_back(word.data());
+    count = static_cast<int>(pointers.size());
+    pointers.push_back(nullptr);
+  }
+  std::vector<std::string> left() const { return {pointers.begin(), pointers.begin() + count}; }
+
+  std::vector<std::string> words;
+  std::vector<char*> pointers;
+  int count;
+};
+
+Settings parse(const CommandLine& line = {}, const InitializationSettings& builder = {}) {
+  return cohort::detail::parse_settings(builder, {line.pointers.data(), line.words.size()}).values;
+}
+
+class SettingsTest : public testing::Test {
+  void SetUp() override { clearenv(); }
+};
+
+TEST_F(SettingsTest, EachSourceOverridesTheOneBefore) {
+  EXPECT_EQ(parse().num_threads, 0);
+  set("OMP_NUM_THREADS", "4,2");
+  EXPECT_EQ(parse().num_threads, 4);
+  set("KOKKOS_NUM_THREADS", "5");
+  EXPECT_EQ(parse().num_threads, 5);
+  set("COHORT_NUM_THREADS", "  ");
+  EXPECT_EQ(parse().num_threads, 5);
+  set("COHORT_NUM_THREADS", " +6\r\n");
+  EXPECT_EQ(parse().num_threads, 6);
+  EXPECT_EQ(parse({"--cohort-num-threads=9", "--kokkos-threads=7"}).num_threads, 7);
+  EXPECT_EQ(parse({"--Cohort-Num_Threads", "8"}).num_threads, 8);
+  EXPECT_EQ(parse({"--cohort-num-threads=9"}, InitializationSettings().set_num_threads(3)).num_threads, 3);
+}
+
+TEST_F(SettingsTest, ReadsValuesAsPeopleTypeThem) {
+  for (const char* yes : {"1", "yes", " TRUE ", "On", "T"}) {
+    set("COHORT_PROFILE", yes);
+    set("GATOR_DISABLE", yes);
+    EXPECT_TRUE(parse().profile) << yes;
+    EXPECT_FALSE(parse().pool_enabled) << yes;
+  }
+  for (const char* no : {"0", "No", "false", "\tOFF", "f"}) {
+    set("COHORT_BIND", no);
+    set("GATOR_DISABLE", no);
+    EXPECT_EQ(parse().bind, Bind::off) << no;
+    EXPECT_TRUE(parse().pool_enabled) << no;
+  }
+  set("KOKKOS_VISIBLE_DEVICES", "3, 1");
+  set("COHORT_ON_ERROR", " Throw");
+  set("COHORT_TRACE", " My Trace.json ");
+  set("GATOR_INITIAL_MB", "4096");
+  const Settings settings = parse({"--cohort-bind"});
+  EXPECT_EQ(settings.bind, Bind::on);
+  EXPECT_THAT(settings.visible_devices, ElementsAre(3, 1));
+  EXPECT_EQ(settings.on_error, "throw");
+  EXPECT_EQ(settings.trace, "My Trace.json");
+  EXPECT_EQ(settings.pool_initial_mb, 4096U);
+}
+
+TEST_F(SettingsTest, NonsenseNamesTheSourceTheValueAndWhatIsAccepted) {
+  const char* const cases[][3] = {{"COHORT_NUM_THREADS", "four", "an integer from 1 to"},
+                                  {"OMP_NUM_THREADS", "0,2", "an integer from 1 to"},
+                                  {"KOKKOS_DEVICE_ID", "1.5", "an integer from 0 to"},
+                                  {"COHORT_POOL_GROW_MB", "99999999999999999999", "an integer"},
+                                  {"GATOR_BLOCK_BYTES", "24", "a multiple of 16"},
+                                  {"GATOR_DISABLE", "%s%n", "yes/no"},
+                                  {"COHORT_VISIBLE_DEVICES", "0,,1", "commas"},
+                                  {"COHORT_ON_ERROR", "ignore", "throw or abort"}};
+  for (const auto& each : cases) {
+    set(each[0], each[1]);
+    EXPECT_THAT([] { cohort::initialize(); }, FailsWith(each[0], each[1], each[2]));
+    unsetenv(each[0]);
+  }
+  EXPECT_THAT([] { parse({"--cohort-pool=maybe"}); }, FailsWith("--cohort-pool", "maybe"));
+  EXPECT_THAT([] { parse({"--cohort-trace"}); }, FailsWith("--cohort-trace needs a value"));
+  EXPECT_THAT([] { parse({"--cohort-thraeds=2"}); }, FailsWith("thraeds", "--cohort-help"));
+  EXPECT_THAT([] { parse({}, InitializationSettings().set_pool_block_bytes(0)); },
+              FailsWith("set_pool_block_bytes", "\"0\""));
+  EXPECT_THAT([] { parse({}, InitializationSettings().set_device_deallocator([](void*) {})); },
+              FailsWith("set_device_allocator", "both"));
+  EXPECT_FALSE(cohort::is_initialized());
+}
+
+TEST_F(SettingsTest, RemovesOnlyOurFlagsAndShowsOrigins) {
+  set("GATOR_GROW_MB", "32");
+  CommandLine line{"-n", "--kokkos-num-threads=1", "10", "--kokkos-mine", "--cohort-help"};
+  testing::internal::CaptureStdout();
+  const std::string warnings =
+      cohort_test::stderr_of([&] { cohort::initialize(line.count, line.pointers.data()); });
+  EXPECT_THAT(testing::internal::GetCapturedStdout(), HasSubstr("--cohort-pool-grow-mb=VALUE"));
+  EXPECT_THAT(warnings, HasSubstr("--kokkos-mine"));
+  EXPECT_THAT(line.left(), ElementsAre("program", "-n", "10", "--kokkos-mine"));
+  EXPECT_EQ(line.pointers[4], nullptr);
+
+  std::ostringstream out;
+  cohort::print_configuration(out);
+  EXPECT_THAT(out.str(), testing::ContainsRegex("num_threads +1 +.--kokkos-num-threads"));
+  EXPECT_THAT(out.str(), testing::ContainsRegex("pool_grow_mb +32 +.GATOR_GROW_MB"));
+  EXPECT_THAT(out.str(), HasSubstr("Host pool: starts at 64.0 MiB, grows by 32.0 MiB"));
+  cohort::finalize();
+}
+
+TEST_F(SettingsTest, ErrorsCanAbort) {
+  set("COHORT_ON_ERROR", "ABORT");
+  EXPECT_DEATH(cohort::detail::require_running("launch kernel", "early"), "early");
+}
+
+TEST_F(SettingsTest, TheManualHasTheCurrentTable) {
+  std::ostringstream table, manual;
+  cohort::detail::print_settings_table(table);
+  manual << std::ifstream(COHORT_SOURCE_DIR "/docs/lifecycle.md").rdbuf();
+  EXPECT_THAT(manual.str(), HasSubstr(table.str())) << "Paste in `cohort-info --markdown`";
+}
+
+std::pair<int, int> local_rank() {
+  const auto [rank, count] = cohort::detail::local_rank();
+  return {rank, count};
+}
+
+TEST_F(SettingsTest, FindsTheLocalRankOfEachLauncher) {
+  EXPECT_EQ(local_rank(), std::pair(0, 1));
+  set("SLURM_LOCALID", "0");
+  set("SLURM_TASKS_PER_NODE", "64");
+  EXPECT_EQ(local_rank(), std::pair(0, 1)) << "a lone program in a batch script";
+  set("SLURM_STEP_TASKS_PER_NODE", "4(x2),3");
+  for (const auto& [node, count] : {std::pair{"0", 4}, {"1", 4}, {"2", 3}}) {
+    set("SLURM_NODEID", node);
+    EXPECT_EQ(local_rank(), std::pair(0, count));
+  }
+  set("MPI_LOCALRANKID", "1");
+  set("MPI_LOCALNRANKS", "2");
+  EXPECT_EQ(local_rank(), std::pair(1, 2));
+  set("OMPI_COMM_WORLD_LOCAL_RANK", "5");
+  set("OMPI_COMM_WORLD_LOCAL_SIZE", "8");
+  EXPECT_EQ(local_rank(), std::pair(5, 8));
+}
+
+TEST_F(SettingsTest, RanksShareOutTheVisibleDevices) {
+  const auto choice = [](const char* rank, InitializationSettings settings) {
+    set("OMPI_COMM_WORLD_LOCAL_RANK", rank);
+    set("OMPI_COMM_WORLD_LOCAL_SIZE", "5");
+    const cohort::ScopeGuard guard(settings.set_num_threads(1));
+    const auto [id, sharers] = cohort::detail::choose_device(4);
+    EXPECT_EQ(cohort::device_id(), id);
+    return std::pair(id, sharers);
+  };
+  EXPECT_EQ(choice("4", {}), std::pair(0, 2));
+  EXPECT_EQ(choice("3", {}), std::pair(3, 1));
+  EXPECT_EQ(choice("3", InitializationSettings().set_visible_devices({3, 1})), std::pair(1, 2));
+  EXPECT_EQ(choice("3", InitializationSettings().set_device_id(0)).first, 0);
+  EXPECT_THROW(choice("0", InitializationSettings().set_device_id(4)), std::runtime_error);
+  EXPECT_EQ(cohort::device_id(), -1);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) { return cohort_test::run_each_test_alone(argc, argv); }
