@@ -13,6 +13,7 @@ include(cmake/library.cmake)
 include(cmake/host.cmake)
 include(cmake/algorithms.cmake)
 include(cmake/tools.cmake)
+include(cmake/mpi.cmake)
 
 include(cmake/generate.cmake)
 include(cmake/install.cmake)

@@ -1,0 +1,13 @@
+foreach(program IN LISTS PROGRAMS)
+  foreach(ranks 1 2 4)
+    execute_process(COMMAND ${RUN} ${ranks} ${program} 101 60
+                    OUTPUT_VARIABLE output COMMAND_ERROR_IS_FATAL ANY)
+    message(STATUS "${output}")
+    if(NOT output MATCHES "\n(total heat [1-9][^\n]*)\n$")
+      message(FATAL_ERROR "The last line is not a result")
+    elseif(DEFINED first AND NOT first STREQUAL CMAKE_MATCH_1)
+      message(FATAL_ERROR "Expected ${first}")
+    endif()
+    set(first "${CMAKE_MATCH_1}")
+  endforeach()
+endforeach()
