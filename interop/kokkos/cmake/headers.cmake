@@ -21,11 +21,30 @@ forward(TO Kokkos_Core.hpp FROM ${parts_of_core} KokkosExp_MDRangePolicy.hpp
         impl/Kokkos_Error.hpp impl/Kokkos_Timer.hpp impl/Kokkos_Profiling.hpp
         impl/Kokkos_Profiling_Interface.hpp impl/Kokkos_Profiling_DeviceInfo.hpp)
 
-# Kokkos's header, and the one under cohort/algorithms that it stands for.
-foreach(pair IN ITEMS Bitset:bitset DualView:dual_view DynRankView:dyn_rank_view
-             MemoryPool:memory_pool NestedSort:nested_sort OffsetView:offset_view Random:random
-             ScatterView:scatter_view Sort:sort StdAlgorithms:std_algorithms UnorderedMap:unordered_map)
-  string(REPLACE ":" ";" pair ${pair})
-  list(POP_FRONT pair theirs ours)
-  forward(TO Kokkos_Core.hpp cohort/algorithms/${ours}.hpp FROM Kokkos_${theirs}.hpp)
-endforeach()
+function(forward_algorithms native)
+  list(TRANSFORM ARGN REPLACE "(.+)" "Kokkos_\\1.hpp")
+  forward(TO Kokkos_Core.hpp cohort/algorithms/${native}.hpp FROM ${ARGN})
+endfunction()
+
+forward_algorithms(bitset Bitset)
+forward_algorithms(dual_view DualView)
+forward_algorithms(dyn_rank_view DynRankView)
+forward_algorithms(memory_pool MemoryPool)
+forward_algorithms(nested_sort NestedSort)
+forward_algorithms(offset_view OffsetView)
+forward_algorithms(random Random)
+forward_algorithms(scatter_view ScatterView)
+forward_algorithms(sort Sort)
+forward_algorithms(std_algorithms StdAlgorithms)
+forward_algorithms(unordered_map UnorderedMap Functional)
+
+set(standard_algorithms
+  AdjacentDifference AdjacentFind AllOf AnyOf BeginEnd Copy CopyBackward CopyIf CopyN Count CountIf
+  Distance Equal ExclusiveScan Fill FillN Find FindEnd FindFirstOf FindIf FindIfNot ForEach ForEachN
+  Generate GenerateN InclusiveScan IsPartitioned IsSorted IsSortedUntil IterSwap
+  LexicographicalCompare MaxElement MinElement MinMaxElement Mismatch Move MoveBackward NoneOf
+  PartitionCopy PartitionPoint Reduce Remove RemoveCopy RemoveCopyIf RemoveIf Replace ReplaceCopy
+  ReplaceCopyIf ReplaceIf Reverse ReverseCopy Rotate RotateCopy Search SearchN ShiftLeft ShiftRight
+  SwapRanges Transform TransformExclusiveScan TransformInclusiveScan TransformReduce Unique UniqueCopy)
+list(TRANSFORM standard_algorithms REPLACE "(.+)" "std_algorithms/Kokkos_\\1.hpp")
+forward(TO Kokkos_StdAlgorithms.hpp FROM ${standard_algorithms})

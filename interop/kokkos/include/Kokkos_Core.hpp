@@ -7,6 +7,7 @@
 #include <cohort/interop/kokkos/standard_headers.hpp>
 
 #include <Kokkos_DetectionIdiom.hpp>
+#include <Kokkos_hwloc.hpp>
 
 namespace cohort::Experimental {
 using namespace ::cohort;
