@@ -1,0 +1,166 @@
+// parallel_reduce and parallel_scan.
+#include "support.hpp"
+
+namespace {
+
+using namespace rows;
+using Kokkos::View;
+
+/// Times a reduction of `kernel` into a `Value`, through `Reducer` if there is one.
+template <class Value, class Reducer = Value&, class Work, class Kernel>
+void time_reduction(benchmark::State& state, const Work& work, const Kernel& kernel) {
+  time(state, [&] {
+    Value result;
+    Kokkos::parallel_reduce("reduce", work, kernel, Reducer(result));
+    benchmark::DoNotOptimize(result);
+  });
+}
+
+template <class T, class Schedule = Kokkos::Static>
+void dot(benchmark::State& state) {
+  const int n = size(state);
+  const auto x = numbers<T>(n), y = numbers<T>(n);
+  time_reduction<T>(
+      state, Kokkos::RangePolicy<Kokkos::Schedule<Schedule>>(0, n),
+      KOKKOS_LAMBDA(int i, T& sum) { sum += x(i) * y(i); });
+}
+ROW("dot", dot<double>, tiny, 1001, in_cache, in_memory);
+ROW("dot_float", dot<float>, 50'021);
+ROW("dot_int", dot<int>, 50'021);
+ROW("dot_dynamic", (dot<double, Kokkos::Dynamic>), 50'021);
+
+void maximum(benchmark::State& state) {
+  const auto x = numbers<double>(size(state));
+  time_reduction<double, Kokkos::Max<double>>(
+      state, size(state), KOKKOS_LAMBDA(int i, double& most) {
+        if (x(i) > most) most = x(i);
+      });
+}
+ROW("max", maximum, 50'021);
+
+void min_location(benchmark::State& state) {
+  using MinLoc = Kokkos::MinLoc<double, int>;
+  const auto x = numbers<double>(size(state));
+  time_reduction<MinLoc::value_type, MinLoc>(
+      state, size(state), KOKKOS_LAMBDA(int i, MinLoc::value_type& least) {
+        if (x(i) < least.val) least = {x(i), i};
+      });
+}
+ROW("min_loc", min_location, 300, 50'021);
+
+struct Moments {
+  double mass = 0, momentum = 0, energy = 0;
+  KOKKOS_FUNCTION Moments& operator+=(const Moments& other) {
+    mass += other.mass;
+    momentum += other.momentum;
+    energy += other.energy;
+    return *this;
+  }
+};
+
+void struct_sum(benchmark::State& state) {
+  const auto m = numbers<double>(size(state)), v = numbers<double>(size(state));
+  time_reduction<Moments>(
+      state, size(state),
+      KOKKOS_LAMBDA(int i, Moments& sum) { sum += {m(i), m(i) * v(i), m(i) * v(i) * v(i)}; });
+}
+ROW("struct_sum", struct_sum, 300, 20'011);
+
+void sum_and_max(benchmark::State& state) {
+  const auto x = numbers<double>(size(state));
+  const auto kernel = KOKKOS_LAMBDA(int i, double& sum, double& most) {
+    sum += x(i);
+    most = x(i) > most ? x(i) : most;
+  };
+  time(state, [&] {
+    double sum = 0;
+    double most = 0;
+    Kokkos::parallel_reduce("two", size(state), kernel, sum, Kokkos::Max<double>(most));
+    benchmark::DoNotOptimize(sum + most);
+  });
+}
+ROW("sum_and_max", sum_and_max, 20'011);
+
+struct ColumnSums {
+  using value_type = double[];
+  unsigned value_count;
+  View<double**> table;
+  KOKKOS_FUNCTION void operator()(int i, value_type sums) const {
+    for (unsigned j = 0; j != value_count; ++j) sums[j] += table(i, j);
+  }
+};
+
+void array_sum(benchmark::State& state) {
+  constexpr int columns = 10;
+  const ColumnSums kernel{columns, filled<View<double**>>(size(state), columns)};
+  time(state, [&] {
+    double sums[columns];
+    Kokkos::parallel_reduce("columns", size(state), kernel, sums);
+    benchmark::DoNotOptimize(sums);
+  });
+}
+ROW("array_sum", array_sum, 300, 20'011);
+
+void norm_3d(benchmark::State& state) {
+  const int n = size(state);
+  const auto u = filled<View<double***>>(n, n, n);
+  time_reduction<double>(
+      state, Kokkos::MDRangePolicy<Kokkos::Rank<3>>({0, 0, 0}, {n, n, n}),
+      KOKKOS_LAMBDA(int i, int j, int k, double& sum) { sum += u(i, j, k) * u(i, j, k); });
+}
+ROW("norm_3d", norm_3d, 13, 45);
+
+template <class T>
+void scan(benchmark::State& state) {
+  const int n = size(state);
+  const auto in = numbers<T>(n), out = numbers<T>(n);
+  const auto kernel = KOKKOS_LAMBDA(int i, T& sum, bool is_final) {
+    sum += in(i);
+    if (is_final) out(i) = sum;
+  };
+  time_kernels(state, [&] { Kokkos::parallel_scan("scan", n, kernel); });
+}
+ROW("scan", scan<long>, tiny, in_cache, in_memory);
+ROW("scan_double", scan<double>, tiny, in_cache, in_memory);
+
+/// One iteration of conjugate gradients on a seven-point matrix in compressed rows.
+void sparse_cg(benchmark::State& state) {
+  const int n = size(state);
+  const int side = static_cast<int>(Kokkos::cbrt(n));
+  const View<int*> starts("starts", n + 1), columns("columns", 7 * n);
+  const auto values = numbers<double>(7 * n);
+  Kokkos::parallel_for(
+      "matrix", n, KOKKOS_LAMBDA(int i) {
+        const int steps[7] = {-side * side, -side, -1, 0, 1, side, side * side};
+        for (int k = 0; k != 7; ++k) columns(7 * i + k) = (i + steps[k] + n) % n;
+        starts(i + 1) = 7 * (i + 1);
+      });
+  const auto x = numbers<double>(n), r = numbers<double>(n), p = numbers<double>(n);
+  const auto q = numbers<double>(n);
+  time_kernels(state, [&] {
+    double curvature = 0;
+    double residual = 0;
+    Kokkos::parallel_for(
+        "product", n, KOKKOS_LAMBDA(int i) {
+          double sum = 0;
+          for (int k = starts(i); k != starts(i + 1); ++k) sum += values(k) * p(columns(k));
+          q(i) = sum;
+        });
+    Kokkos::parallel_reduce(
+        "curvature", n, KOKKOS_LAMBDA(int i, double& sum) { sum += p(i) * q(i); }, curvature);
+    // Steps this small keep the values from converging to denormal numbers.
+    const double step = 1e-9 / curvature;
+    Kokkos::parallel_reduce(
+        "advance", n,
+        KOKKOS_LAMBDA(int i, double& sum) {
+          x(i) += step * p(i);
+          r(i) -= step * q(i);
+          sum += r(i) * r(i);
+        },
+        residual);
+    Kokkos::parallel_for("turn", n, KOKKOS_LAMBDA(int i) { p(i) = r(i) + p(i) / residual; });
+  });
+}
+ROW("sparse_cg", sparse_cg, 1000, 30'000, 1'000'000);
+
+}  // namespace
