@@ -291,7 +291,7 @@ class BinSort {
                                                                           detail::Position rank) {
       out[rank] = static_cast<size_type>(first + i);
     };
-    const auto starts = detail::distribute<int>(run, size(), binner_.bins, binner_, place);
+    const auto starts = detail::distribute(run, size(), binner_.bins, binner_, place);
     detail::store_all(run, binner_.bins, starts.data(), cohort::begin(offsets_));
     detail::store_all(run, binner_.bins,
                       detail::mapped(detail::Minus{}, starts.data() + 1, starts.data()),

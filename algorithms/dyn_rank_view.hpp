@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <type_traits>
+#include <utility>
 
 namespace cohort {
 namespace detail {
@@ -81,7 +82,13 @@ class DynRankView : public detail::ViewWrapper<View<T*******, Properties...>> {
     requires detail::SameElements<view_type, View<D, P...>> &&
                  (ViewTraits<D, P...>::rank <= detail::max_dyn_rank)
   COHORT_FUNCTION DynRankView(const View<D, P...>& other, unsigned rank = ViewTraits<D, P...>::rank)
-      : Base(detail::with_rank<view_type>(other)), rank_(rank) {}
+      : Base(detail::with_rank<view_type>(other)), rank_(rank) {
+    if (last_is_contiguous && rank > 0 && other.size() > 0 && other.extent(rank - 1) > 1 &&
+        other.stride(rank - 1) != 1) {
+      detail::fail_anywhere(
+          "The last index of a LayoutRight DynRankView must be contiguous; use LayoutStride");
+    }
+  }
 
   template <class U, class... P>
     requires std::is_convertible_v<View<U*******, P...>, view_type>
@@ -115,7 +122,13 @@ class DynRankView : public detail::ViewWrapper<View<T*******, Properties...>> {
 
   template <detail::IndexLike... Indices>
   COHORT_FORCEINLINE_FUNCTION reference_type operator()(Indices... indices) const {
+#ifdef COHORT_ENABLE_BOUNDS_CHECK
+    if (sizeof...(Indices) < rank_)
+      detail::fail_anywhere("Give a DynRankView an index for each dimension");
     return this->view_.access(indices...);
+#else
+    return at(std::index_sequence_for<Indices...>(), indices...);
+#endif
   }
   template <detail::IndexLike... Indices>
   COHORT_FORCEINLINE_FUNCTION reference_type access(Indices... indices) const {
@@ -163,6 +176,19 @@ class DynRankView : public detail::ViewWrapper<View<T*******, Properties...>> {
   }
 
  private:
+  static constexpr bool last_is_contiguous = std::is_same_v<array_layout, LayoutRight>;
+
+  /// The compiler cannot know which index is last, and must know a stride of 1 to vectorise.
+  template <std::size_t... R, class... Indices>
+  COHORT_FORCEINLINE_FUNCTION reference_type at(std::index_sequence<R...> /*ranks*/,
+                                                Indices... indices) const {
+    static_assert(sizeof...(R) <= detail::max_dyn_rank, "A DynRankView has at most 7 indices");
+    return static_cast<reference_type>(this->data()[(
+        0 + ... +
+        (static_cast<std::size_t>(indices) *
+         (last_is_contiguous && R + 1 == sizeof...(R) ? 1 : this->view_.stride(R))))]);
+  }
+
   COHORT_FUNCTION static unsigned rank_of(const array_layout& shape) {
     unsigned count = detail::max_rank;
     while (count > 0 && shape.dimension[count - 1] == detail::unspecified_extent) --count;

@@ -41,7 +41,7 @@ class MemoryPool {
     if (min_block_bytes == 0) min_block_bytes = cohort::min<std::size_t>(64, max_block_bytes);
     if (superblock_bytes == 0)
       superblock_bytes =
-          cohort::max(max_block_bytes, cohort::min<std::size_t>(1 << 20, limit / 16));
+          cohort::max(max_block_bytes, cohort::min<std::size_t>(1 << 20, limit / 256));
     min_shift_ = shift_for(min_block_bytes);
     max_shift_ = shift_for(max_block_bytes);
     superblock_shift_ = shift_for(superblock_bytes);
@@ -60,7 +60,11 @@ class MemoryPool {
                               count << superblock_shift_);
     states_ = Words(view_alloc(space, "MemoryPool::states"), count);
     taken_ = Words(view_alloc(space, "MemoryPool::taken"), count * words_for(min_shift_));
-    hints_ = Words(view_alloc(space, "MemoryPool::hints"), 32);
+    // Each region keeps a superblock open for each size, and those must stay a small part of the
+    // pool.
+    regions_ = cohort::clamp<unsigned>(
+        static_cast<unsigned>(count / 8 / (max_shift_ - min_shift_ + 1)), 1, 256);
+    hints_ = Words(view_alloc(space, "MemoryPool::hints"), 32 * regions_);
   }
 
   COHORT_FUNCTION std::size_t capacity() const { return arena_.size(); }
@@ -78,16 +82,23 @@ class MemoryPool {
     if (bytes == 0 || bytes > max_block_size() || capacity() == 0) return nullptr;
     const unsigned shift = block_shift(bytes);
     const auto count = static_cast<unsigned>(states_.extent(0));
+    // Threads start in different regions, so that they seldom update the same superblock.
+    const unsigned region = Device::execution_space::engine::thread_index() % regions_;
+    const unsigned length = count / regions_;
+    unsigned* const hint = &hints_(32 * region + shift);
     do {
-      // The hinted superblock or a partly used one, then an empty one, then one with larger blocks.
+      // A partly used superblock of the region, then any empty one, then any that has room.
       for (const Fit fit : {Fit::same_size, Fit::empty, Fit::larger}) {
-        unsigned superblock = cohort::atomic_load(&hints_(shift));
-        for (unsigned tried = 0; tried < count; ++tried) {
+        const unsigned reach = fit == Fit::same_size ? length : count;
+        unsigned step = cohort::atomic_load(hint);
+        for (unsigned tried = 0; tried < reach; ++tried) {
+          const unsigned superblock =
+              region * length + step - (region * length + step < count ? 0 : count);
           if (const unsigned state = reserve(superblock, shift, fit); state != 0) {
-            if (tried > 0) cohort::atomic_store(&hints_(shift), superblock);
+            if (tried > 0) cohort::atomic_store(hint, step);
             return take(superblock, state);
           }
-          superblock = superblock + 1 < count ? superblock + 1 : 0;
+          step = step + 1 < reach ? step + 1 : 0;
         }
       }
     } while (--attempts > 0);
@@ -212,7 +223,8 @@ class MemoryPool {
   View<char*, Device> arena_;
   Words states_;
   Words taken_;  ///< A bit for each block.
-  Words hints_;  ///< For each block size, the superblock that last had room.
+  Words hints_;  ///< For each region and block size, how far in the last room was found.
+  unsigned regions_ = 1;
   unsigned min_shift_ = 0;
   unsigned max_shift_ = 0;
   unsigned superblock_shift_ = 0;

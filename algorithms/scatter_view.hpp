@@ -95,7 +95,10 @@ struct ScatterValue {
 struct SharedCopy {
   COHORT_FUNCTION static int size() { return 1; }
   COHORT_FUNCTION static ThreadSlot* data() { return nullptr; }
-  COHORT_FUNCTION static int acquire() { return 0; }
+  template <class Prepare>
+  COHORT_FUNCTION static int acquire(const Prepare& /*prepare*/) {
+    return 0;
+  }
   COHORT_FUNCTION static void release(int /*copy*/) {}
 };
 
@@ -104,6 +107,7 @@ struct SharedCopy {
 template <class T>
 __attribute__((noinline)) COHORT_FUNCTION void open_copy(ThreadSlot& slot, T* copy,
                                                          std::size_t count, T identity) {
+  if (slot.in_use) return;
   for (std::size_t i = 0; i < count; ++i) copy[i] = identity;
   slot.in_use = true;
 }
@@ -124,15 +128,11 @@ class ScatterAccess {
   COHORT_FORCEINLINE_FUNCTION ScatterAccess(const Original& first, std::size_t pitch,
                                             const Tokens& tokens)
       : tokens_(tokens),
-        copy_(static_cast<int>(tokens.acquire())),
-        view_(first.impl_track(), first.data() + static_cast<std::size_t>(copy_) * pitch,
-              first.impl_map()) {
-    if constexpr (!std::is_same_v<Tokens, SharedCopy>) {
-      ThreadSlot& slot = tokens.data()[copy_];
-      if (__builtin_expect(!slot.in_use, 0))
-        detail::open_copy(slot, view_.data(), view_.span(), Op::template identity<T>());
-    }
-  }
+        copy_(tokens.acquire([&](int copy) {
+          detail::open_copy(tokens.data()[copy], first.data() + copy * pitch, first.span(),
+                            Op::template identity<T>());
+        })),
+        view_(Tracker(), first.data() + copy_ * pitch, first.impl_map()) {}
   ScatterAccess(const ScatterAccess&) = delete;
   ScatterAccess& operator=(const ScatterAccess&) = delete;
   COHORT_FORCEINLINE_FUNCTION ~ScatterAccess() { tokens_.release(copy_); }

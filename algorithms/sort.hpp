@@ -6,11 +6,10 @@
 #include <cohort/algorithms/sort/items.hpp>
 #include <cohort/algorithms/sort/network.hpp>
 #include <cohort/algorithms/sort/number_sort.hpp>
-#include <cohort/algorithms/sort/sample_sort.hpp>
+#include <cohort/algorithms/sort/parallel_quicksort.hpp>
 #include <cohort/algorithms/std/primitives.hpp>
 
 #include <cstddef>
-#include <cstdint>
 #include <type_traits>
 
 namespace cohort {
@@ -42,17 +41,11 @@ template <class Space, class Items>
 void comparison_sort(const SpaceExecutor<Space>& run, const Items& items, Position n) {
   if constexpr (!Space::runs_on_host) {
     detail::network_sort(run, items, n);
-  } else if (n < 4096) {
-    run.finish();
-    detail::quicksort(items, 0, n);
   } else {
-    // The buckets decide where equal keys land, so their number ignores the threads.
-    const auto buckets =
-        static_cast<Position>(cohort::bit_floor(static_cast<std::uint64_t>(n / 1024)));
-    detail::sample_sort(run, items, n, cohort::min(buckets, max_buckets),
-                        [](const auto& dealt, Position begin, Position end) {
-                          detail::quicksort(dealt, begin, end);
-                        });
+    // The parts decide where equal keys land, so their number ignores the threads.
+    detail::parallel_quicksort(
+        run, items, n, cohort::min<Position>(n / 2048, 256),
+        [&](Position begin, Position end) { detail::quicksort(items, begin, end); });
   }
 }
 

@@ -123,7 +123,7 @@ class UnorderedMap {
                    max_capacity_hint, capacity_hint);
     }
     allocate(options,
-             cohort::max<std::size_t>(1, (capacity_hint + capacity_hint / 6 + 127) / 128) * 128);
+             cohort::max<std::size_t>(1, (capacity_hint + capacity_hint / 2 + 127) / 128) * 128);
   }
 
   /// Adds const to the keys or the values.
@@ -148,8 +148,11 @@ class UnorderedMap {
     requires is_insertable_map
   COHORT_FORCEINLINE_FUNCTION insert_result insert(const key_type& key, const Stored& value = {},
                                                    const Combine& combine = {}) const {
+    const unsigned bucket = bucket_of(key);
+    // The value will most likely lie here. Its cache miss then overlaps that of the slot.
+    if constexpr (!is_set) COHORT_IF_ON_HOST((__builtin_prefetch(values_.data() + bucket, 1);))
     const auto [index, added] =
-        table().insert(bucket_of(key), key, equal_, &status_().cursor, [&](unsigned i) {
+        table().insert(bucket, key, equal_, &status_().cursor, [&](unsigned i) {
           if constexpr (!is_set) values_(i) = value;
         });
     if (index == invalid_index) {
@@ -254,7 +257,7 @@ class UnorderedMap {
   template <class, class, class, class, class>
   friend class UnorderedMap;
 
-  static constexpr std::size_t max_capacity_hint = 1'800'000'000;
+  static constexpr std::size_t max_capacity_hint = 1'400'000'000;
 
   template <class Options>
   void allocate(const Options& options, std::size_t count) {

@@ -1,7 +1,6 @@
 // The containers that kernels update concurrently.
 #include <Kokkos_Core.hpp>
 #include <Kokkos_DynRankView.hpp>
-#include <Kokkos_MemoryPool.hpp>
 #include <Kokkos_ScatterView.hpp>
 #include <Kokkos_UnorderedMap.hpp>
 

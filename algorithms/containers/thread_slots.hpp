@@ -9,7 +9,7 @@ namespace cohort::detail {
 
 struct alignas(128) ThreadSlot {
   std::uintptr_t owner;
-  bool in_use;  ///< For whoever holds the slot to set.
+  bool in_use;  ///< For acquire()'s `prepare` to set.
 };
 
 /// Its address tells running threads apart.
@@ -26,25 +26,40 @@ class ThreadSlots {
   ThreadSlots() = default;
   explicit ThreadSlots(const Space& space)
       : slots_(view_alloc("cohort::ThreadSlots", SequentialHostInit),
-               2 * cohort::max(space.concurrency(), Space().concurrency())) {}
+               2 * cohort::max(space.concurrency(), Space().concurrency())),
+        kept_(slots_.size() / 2) {}
 
   COHORT_FUNCTION int size() const { return slots_.extent_int(0); }
   COHORT_FUNCTION ThreadSlot* data() const { return slots_.data(); }
 
-  COHORT_FORCEINLINE_FUNCTION int acquire() const {
-    COHORT_IF_ON_HOST(
-        (const auto rank = static_cast<int>(Space::engine::thread_index());
-         if (rank < size() / 2 && cohort::atomic_load(&slots_(rank).owner) ==
-                                      reinterpret_cast<std::uintptr_t>(&thread_mark)) return rank;
-         return detail::find_thread_slot(data(), size() / 2, rank);))
-    COHORT_IF_ON_DEVICE((return 0;))
+  /// Calls `prepare(slot)` at least the first time that this thread gets the slot.
+  template <class Prepare>
+  COHORT_FORCEINLINE_FUNCTION int acquire([[maybe_unused]] const Prepare& prepare) const {
+#if COHORT_DEVICE_PASS
+    return 0;
+#else
+    const std::size_t rank = Space::engine::thread_index();
+    const auto me = reinterpret_cast<std::uintptr_t>(&thread_mark);
+    if (__builtin_expect(rank < kept_ && cohort::atomic_load(&slots_(rank).owner) == me, 1))
+      return static_cast<int>(rank);
+    const int slot =
+        detail::find_thread_slot(data(), static_cast<int>(kept_), static_cast<int>(rank));
+    prepare(slot);
+    return slot;
+#endif
   }
+  COHORT_FORCEINLINE_FUNCTION int acquire() const {
+    return acquire([](int /*slot*/) {});
+  }
+
   COHORT_FORCEINLINE_FUNCTION void release(int slot) const {
-    if (slot >= size() / 2) hardware::store_release(word_at(&slots_(slot).owner), 0ULL);
+    if (__builtin_expect(static_cast<std::size_t>(slot) >= kept_, 0))
+      hardware::store_release(word_at(&slots_(slot).owner), 0ULL);
   }
 
  private:
   View<ThreadSlot*, HostSpace> slots_;
+  std::size_t kept_ = 0;
 };
 
 }  // namespace cohort::detail

@@ -1,16 +1,10 @@
 // A stable counting sort on host threads, without atomics.
 #pragma once
 
+#include <cohort/algorithms/sort/jobs.hpp>
 #include <cohort/algorithms/std/executor.hpp>
 
 namespace cohort::detail {
-
-/// Calls task(0..count) on a host space, each as a job large enough for a thread of its own.
-template <class Space, class Task>
-void run_jobs(const SpaceExecutor<Space>& run, Position count, const Task& task) {
-  using Jobs = RangePolicy<Space, IndexType<Position>, Schedule<Dynamic>>;
-  cohort::parallel_for(run.label, Jobs(run.space, 0, count, ChunkSize(1)), task);
-}
 
 /// A scan step over bins that turns each block's count into the place where that block writes.
 struct CursorStep {
@@ -38,8 +32,8 @@ struct CursorStep {
 };
 
 /// Calls place(i, rank) for each i < n, with ranks ordered by bin_of(i) and then by i. Returns
-/// where each bin starts, and then n. An `Id` must be able to hold any bin.
-template <class Id, class Space, class BinOf, class Place>
+/// where each bin starts, and then n.
+template <class Space, class BinOf, class Place>
 View<Position*, typename Space::memory_space> distribute(const SpaceExecutor<Space>& run,
                                                          Position n, Position bins,
                                                          const BinOf& bin_of, const Place& place) {
@@ -48,20 +42,20 @@ View<Position*, typename Space::memory_space> distribute(const SpaceExecutor<Spa
   const Position pitch = (bins + 15) / 16 * 16;
   const Position blocks =
       cohort::clamp<Position>(4 * n / (pitch + 4096), 1, run.space.concurrency());
-  const auto id_buffer = run.template buffer<Id>(n);
+  const auto id_buffer = run.template buffer<int>(n);
   const auto table_buffer = run.template buffer<Position>(blocks * pitch);
   const auto starts = run.template buffer<Position>(bins + 1);
-  Id* const ids = id_buffer.data();
+  int* const ids = id_buffer.data();
   Position* const table = table_buffer.data();
   starts(0) = 0;
 
   detail::run_jobs(run, blocks, [=](Position block) {
     Position* const counts = table + block * pitch;
     const BinOf classify = bin_of;  // A copy that the stores below cannot alias.
-    Id* const out = ids;
+    int* const out = ids;
     for (Position bin = 0; bin < bins; ++bin) counts[bin] = 0;
     for (Position i = n * block / blocks, end = n * (block + 1) / blocks; i < end; ++i) {
-      const auto bin = static_cast<Id>(classify(i));
+      const int bin = classify(i);
       out[i] = bin;
       ++counts[bin];
     }
@@ -74,7 +68,6 @@ View<Position*, typename Space::memory_space> distribute(const SpaceExecutor<Spa
       put(i, cursors[ids[i]]++);
     }
   });
-  run.finish();
   return starts;
 }
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <cohort/algorithms/sort/items.hpp>
+#include <cohort/algorithms/sort/parallel_quicksort.hpp>
 #include <cohort/algorithms/sort/radix_sort.hpp>
-#include <cohort/algorithms/sort/sample_sort.hpp>
 #include <cohort/algorithms/sort/words.hpp>
 #include <cohort/algorithms/std/primitives.hpp>
 
@@ -14,20 +14,14 @@ namespace cohort::detail {
 
 template <class Space, class Word>
 void sort_words_on_host(const SpaceExecutor<Space>& run, Word* words, Position n) {
-  const Position threads = cohort::min<Position>(run.space.concurrency(), n / 32768);
-  if (threads < 2) {
-    run.finish();
-    detail::vector_sort(words, n);
-    return;
-  }
-  // Spare buckets even out a thread count that is no power of two.
-  const auto wanted = static_cast<std::uint64_t>(
-      threads == 2 ? 2 : cohort::min(2 * threads, Position{max_buckets}));
+  const Position threads = cohort::clamp<Position>(n / 16384, 1, run.space.concurrency());
+  // Spare parts even out a thread count that is no power of two.
+  const Position parts =
+      cohort::has_single_bit(static_cast<std::uint64_t>(threads)) ? threads : 2 * threads;
   const KeyItems<ViewIterator<Word, HostSpace>, Less> items{{words, n}, {}};
-  detail::sample_sort(run, items, n, static_cast<Position>(cohort::bit_ceil(wanted)),
-                      [](const auto& dealt, Position begin, Position end) {
-                        detail::vector_sort(dealt.data + begin, end - begin);
-                      });
+  detail::parallel_quicksort(run, items, n, parts, [=](Position begin, Position end) {
+    detail::vector_sort(words + begin, end - begin);
+  });
 }
 
 /// Copies bytes, because the words may lie where the keys do.

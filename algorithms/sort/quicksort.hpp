@@ -57,21 +57,20 @@ COHORT_FUNCTION Position choose_pivot(const Items& items, Position begin, Positi
   return detail::median_of_three(items, middle, reach);
 }
 
-/// Partitions around the item at `begin` and returns where that ends up. Items equal to it go left
-/// if `equal_left`. No branch depends on a comparison, so none is mispredicted.
+/// Moves the items that precede `pivot`, and its equals if `equal_left`, to the front, and returns
+/// where they end. No branch depends on a comparison, so none is mispredicted.
 template <bool equal_left, class Items>
-COHORT_FUNCTION Position partition_items(const Items& items, Position begin, Position end) {
-  const auto pivot = items.load(begin);
-  Position boundary = begin + 1;
-  for (Position i = begin + 1; i < end; ++i) {
+COHORT_FUNCTION Position partition_items(const Items items, Position begin, Position end,
+                                         const typename Items::Item pivot) {
+  Position boundary = begin;
+  for (Position i = begin; i < end; ++i) {
     const auto item = items.load(i);
     const bool left = equal_left ? !items.before(pivot, item) : items.before(item, pivot);
     items.store(i, items.load(boundary));
     items.store(boundary, item);
     boundary += left ? 1 : 0;
   }
-  detail::swap_items(items, begin, boundary - 1);
-  return boundary - 1;
+  return boundary;
 }
 
 /// Sorts items [first, last) in O(n log n) steps.
@@ -98,11 +97,13 @@ COHORT_FUNCTION void quicksort(const Items items, Position first, Position last)
     detail::swap_items(items, begin, detail::choose_pivot(items, begin, end));
     // A pivot that equals the one to its left is the least here: all its copies are then done.
     if (begin > first && !detail::item_before(items, begin - 1, begin)) {
-      waiting[count++] = {detail::partition_items<true>(items, begin, end) + 1, end,
-                          splits_left - 1};
+      waiting[count++] = {detail::partition_items<true>(items, begin + 1, end, items.load(begin)),
+                          end, splits_left - 1};
       continue;
     }
-    const Position middle = detail::partition_items<false>(items, begin, end);
+    const Position middle =
+        detail::partition_items<false>(items, begin + 1, end, items.load(begin)) - 1;
+    detail::swap_items(items, begin, middle);
     const Part left = {begin, middle, splits_left - 1};
     const Part right = {middle + 1, end, splits_left - 1};
     const bool left_is_larger = middle - begin > end - middle;

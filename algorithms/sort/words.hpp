@@ -49,7 +49,8 @@ struct alignas(16) WideWord {
   std::uint64_t high;
 
   COHORT_FORCEINLINE_FUNCTION friend bool operator<(const WideWord& a, const WideWord& b) {
-    return a.high != b.high ? a.high < b.high : a.low < b.low;
+    __extension__ using Number = unsigned __int128;
+    return (Number{a.high} << 64 | a.low) < (Number{b.high} << 64 | b.low);
   }
 };
 

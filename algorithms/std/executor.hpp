@@ -93,6 +93,29 @@ struct SumScanKernel {
   }
 };
 
+/// A floating-point addition takes several cycles, so a host's first pass adds eight terms as a
+/// tree.
+template <class Step>
+struct GroupedSumScanKernel {
+  using value_type = typename Step::value_type;
+  static constexpr Position group = 8;
+  SumScanKernel<Step> one;
+  Position size;
+
+  COHORT_FORCEINLINE_FUNCTION void operator()(Position index, value_type& total, bool final) const {
+    const Position first = index * group;
+    const auto term = [&](Position k) { return one.step.weigh(one.step.load(first + k)); };
+    if (first + group > size) {
+      for (Position i = first; i < size; ++i) one(i, total, final);
+    } else if (final) {
+      for (Position k = 0; k < group; ++k) one(first + k, total, true);
+    } else {
+      total +=
+          ((term(0) + term(4)) + (term(2) + term(6))) + ((term(1) + term(5)) + (term(3) + term(7)));
+    }
+  }
+};
+
 template <class Step, class Op>
 concept PlainSum = std::is_arithmetic_v<typename Step::value_type> && std::is_same_v<Op, Plus>;
 
@@ -133,7 +156,12 @@ struct SpaceExecutor {
   template <class Step, class Op>
   COHORT_FUNCTION typename Step::value_type scan(Position n, const Step& step, const Op& op) const {
     Maybe<typename Step::value_type> total;
-    if constexpr (PlainSum<Step, Op>) {
+    if constexpr (PlainSum<Step, Op> && on_host &&
+                  std::is_floating_point_v<typename Step::value_type>) {
+      const GroupedSumScanKernel<Step> kernel{{step}, n};
+      cohort::parallel_scan(label, Range(space, 0, (n + kernel.group - 1) / kernel.group), kernel,
+                            total.value);
+    } else if constexpr (PlainSum<Step, Op>) {
       cohort::parallel_scan(label, Range(space, 0, n), SumScanKernel<Step>{step}, total.value);
     } else {
       cohort::parallel_scan(label, Range(space, 0, n), ScanKernel<Step, Op>{{op}, step}, total);

@@ -258,6 +258,16 @@ TEST(StdAlgorithmForms, RefuseRangesThatLeaveTheirView) {
   EXPECT_EQ(memory(2), 0);
 }
 
+TEST(StdAlgorithmForms, ScanFloatingPointInPlace) {
+  for (const std::size_t n : {7, 8, 300'001}) {
+    std::vector<double> expected = draw<double>(n, 100);
+    const auto values = upload<Host>(expected);
+    cohort::exclusive_scan(Host(), values, values, 0.5);
+    std::exclusive_scan(expected.begin(), expected.end(), expected.begin(), 0.5);
+    EXPECT_EQ(download(values), expected);
+  }
+}
+
 TEST(StdAlgorithmForms, ExtremesPassOverNaNs) {
   cohort::View<double*, Host> values("values", 5000);
   cohort::deep_copy(values, cohort::quiet_NaN_v<double>);

@@ -3,6 +3,7 @@
 
 #include <Kokkos_Macros.hpp>
 
+#include <cohort/algorithms/memory_pool.hpp>
 #include <cohort/cohort.hpp>
 #include <cohort/interop/kokkos/standard_headers.hpp>
 
