@@ -15,28 +15,30 @@ namespace cohort::detail::host {
 
 class CostModel {
  public:
-  explicit CostModel(int threads) : threads_(threads) {}
+  explicit CostModel(int threads) : break_even_forks_(threads / std::max(threads - 1.0, 1.0)) {}
 
-  static bool predicts_cheap(const Job& job) {
+  bool predicts_cheap(const Job& job) const {
     const std::uint32_t penalty = load(job.site->penalty);
     if (penalty != 0) store(job.site->penalty, penalty - 1);
-    return penalty == 0 && job.points <= load(job.site->inline_limit);
+    const double ns = static_cast<double>(job.points) * load(job.site->ns_per_point);
+    return (penalty == 0 || is_congested_) && ns != 0 && ns < break_even_ns();
   }
 
   /// Whether a cheap kernel whose first `fraction` took `ns` must hand the rest to threads.
   bool is_overdue(std::int64_t ns, double fraction) const {
-    return net(ns) > 4 * break_even_ns() * fraction + fork_ns_;
+    return net(ns) > 4 * break_even_ns() * fraction + fork_ns();
   }
 
-  /// The caller alone did `fraction` of `job` in `ns`.
-  void ran_inline(const Job& job, std::int64_t ns, double fraction) {
-    const double spent = net(ns);
+  /// The caller alone did `fraction` of `job` from `start` until `end`.
+  void ran_inline(const Job& job, std::int64_t start, std::int64_t end, double fraction) {
+    const double spent = net(end - start);
     learn(job, spent / fraction);
     if (spent > 2 * break_even_ns()) {
-      store(job.site->penalty, static_cast<std::uint32_t>(std::min(spent / fork_ns_, 1e6)));
+      store(job.site->penalty, static_cast<std::uint32_t>(std::min(spent / fork_ns(), 1e6)));
     }
     // Threads that go unused are not measured, so a poor opinion of them must fade.
     if (spent > 2 * usual_fork_ns) fork_ns_ = std::max(fork_ns_ * 0.98, usual_fork_ns);
+    if (end > congested_until_) is_congested_ = false;
   }
 
   /// The caller did `fraction` of `job` in `own_ns`, and all threads were done after `total_ns`.
@@ -48,10 +50,23 @@ class CostModel {
     fork_ns_ = std::clamp(fork_ns_ + (overhead - fork_ns_) / 8, least_fork_ns, most_fork_ns);
   }
 
+  /// Other programs are using our processors, so a fork may wait for whole time slices. That is
+  /// believed for twice as long each time it is found again soon.
+  void found_congestion(std::int64_t now) {
+    constexpr std::int64_t shortest = 4'000'000;
+    constexpr std::int64_t longest = 1'000'000'000;
+    const bool is_recurring = now - congested_until_ < 8 * shortest + respite_ns_;
+    respite_ns_ = is_recurring ? std::clamp(2 * respite_ns_, shortest, longest) : shortest;
+    congested_until_ = now + respite_ns_;
+    is_congested_ = true;
+  }
+  bool is_congested() const { return is_congested_; }
+
  private:
   static constexpr double least_fork_ns = 300;
   static constexpr double usual_fork_ns = 800;
   static constexpr double most_fork_ns = 10'000;
+  static constexpr double time_slice_ns = 3'000'000;
   /// Reading the clock and starting a loop, which do not grow with the number of points.
   static constexpr double fixed_ns = 50;
 
@@ -65,19 +80,22 @@ class CostModel {
     std::atomic_ref(shared).store(value, std::memory_order_relaxed);
   }
 
-  static double net(std::int64_t ns) { return std::max(static_cast<double>(ns) - fixed_ns, 1.0); }
+  static double net(std::int64_t ns) { return std::max(static_cast<double>(ns) - fixed_ns, 4.0); }
+
+  double fork_ns() const { return is_congested_ ? time_slice_ns : fork_ns_; }
 
   /// The work that takes as long on one thread as on all.
-  double break_even_ns() const { return fork_ns_ * threads_ / (threads_ - 1); }
+  double break_even_ns() const { return fork_ns() * break_even_forks_; }
 
-  void learn(const Job& job, double whole_ns) const {
-    const double growth = std::min(break_even_ns() / whole_ns, 16.0);
-    const double points = std::min(static_cast<double>(job.points) * growth, 1e18);
-    store(job.site->inline_limit, static_cast<std::uint64_t>(points));
+  static void learn(const Job& job, double whole_ns) {
+    store(job.site->ns_per_point, static_cast<float>(whole_ns / static_cast<double>(job.points)));
   }
 
-  double threads_;
+  double break_even_forks_;
   double fork_ns_ = usual_fork_ns;
+  bool is_congested_ = false;
+  std::int64_t congested_until_ = 0;
+  std::int64_t respite_ns_ = 0;
 };
 
 }  // namespace cohort::detail::host

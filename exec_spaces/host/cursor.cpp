@@ -72,10 +72,10 @@ bool Cursor::take_alone() {
     started_ns_ = now_ns();
     return true;
   }
-  const std::int64_t spent = now_ns() - started_ns_;
+  const std::int64_t now = now_ns();
   const double fraction = static_cast<double>(end_) / static_cast<double>(units);
-  if (end_ == units || cost.is_overdue(spent, fraction)) {
-    cost.ran_inline(job_, spent, fraction);
+  if (end_ == units || cost.is_overdue(now - started_ns_, fraction)) {
+    cost.ran_inline(job_, started_ns_, now, fraction);
     return false;
   }
   end_ = units;

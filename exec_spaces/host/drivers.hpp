@@ -234,8 +234,9 @@ struct ScanDriver {
   /// Leaves the value that each leaf starts from in its slot, and passes the carry on.
   COHORT_ALWAYS_INLINE static void find_starts(const Operations& values, Share& share) {
     const std::size_t step = values.reduction.count();
-    auto* const first = static_cast<Value*>(share.carry);
-    Value* slot = first;
+    auto* const carry = static_cast<Value*>(share.carry);
+    // A leaf's total waits in the slot of the next.
+    Value* slot = carry + step;
     Walker rows(share);
     for (auto start = share.first; start < share.last; start += share.leaf) {
       slot += step;
@@ -246,11 +247,11 @@ struct ScanDriver {
     }
     share.await_carry();
     auto* const sum = static_cast<Value*>(share.next_carry);
-    values.copy(sum, first);
-    for (Value* leaf = first; leaf != slot;) {
-      leaf += step;
-      values(sum, leaf);
-      if (leaf != slot) values.copy(leaf, sum);
+    values.copy(sum, carry);
+    values.destroy(carry);
+    for (Value* leaf = carry + step; leaf != slot; leaf += step) {
+      values.copy(leaf, sum);
+      values(sum, leaf + step);
     }
     share.pass_carry();
   }
@@ -258,7 +259,7 @@ struct ScanDriver {
   /// The last running value of all is the scan's total, and takes the place of the last carry.
   COHORT_ALWAYS_INLINE static void finish_leaves(const Operations& values, const Share& share,
                                                  bool is_last_piece) {
-    auto* slot = static_cast<Value*>(share.carry);
+    auto* slot = static_cast<Value*>(share.carry) + (share.is_alone ? 0 : values.reduction.count());
     Walker rows(share);
     for (auto start = share.first; start < share.last; start += share.leaf) {
       Working<Adapter> running{slot};

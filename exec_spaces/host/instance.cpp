@@ -110,7 +110,7 @@ void Instance::run_exclusively(const Job& job) {
     bool is_done = false;
     if (!needs_team && (workplace_.threads == 1 || plan.units == 1)) {
       is_done = launch.run_alone(false);
-    } else if (!needs_team && CostModel::predicts_cheap(job)) {
+    } else if (!needs_team && workplace_.cost.predicts_cheap(job)) {
       is_done = launch.run_alone(true);
     }
     if (!is_done) launch.run_on(*workers());

@@ -20,7 +20,7 @@ enum class Pattern : std::uint8_t { for_each, reduce, scan };
 
 /// What one kernel in the source has cost so far; see cost_model.hpp.
 struct Site {
-  std::uint64_t inline_limit = 0;
+  float ns_per_point = 0;  ///< 0 until it has been measured.
   std::uint32_t penalty = 0;
 };
 

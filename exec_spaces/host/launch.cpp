@@ -12,6 +12,19 @@ namespace {
 /// The most Subtotals that one thread merges at a time.
 constexpr std::uint64_t fan_in = 8;
 
+/// Tells a long wait for a processor from one for a large share: a yield returns at once unless
+/// another thread wants the processor.
+bool is_congested(Workers& workers) {
+  std::atomic<bool> lost_slice = false;
+  const Workers::Function probe = [](void* flag, int /*rank*/, int /*threads*/) {
+    const std::int64_t start = now_ns();
+    std::this_thread::yield();
+    if (now_ns() - start > lost_slice_ns) *static_cast<std::atomic<bool>*>(flag) = true;
+  };
+  workers.run(probe, &lost_slice, false);
+  return lost_slice;
+}
+
 }  // namespace
 
 Launch::Launch(Workplace& workplace, const Job& job, const Plan& plan)
@@ -42,7 +55,14 @@ void Launch::run_on(Workers& workers) {
   }
   if (team_size_ != 1) return;
   const double fraction = static_cast<double>(own_units_) / static_cast<double>(plan_.units);
-  workplace_.cost.ran_on_threads(job_, own_ns_, fraction, now_ns() - start);
+  const std::int64_t total_ns = now_ns() - start;
+  CostModel& cost = workplace_.cost;
+  cost.ran_on_threads(job_, own_ns_, fraction, total_ns);
+  const std::int64_t waited_ns = total_ns - own_ns_;
+  if (waited_ns > std::max(lost_slice_ns, own_ns_ / 2) && !cost.is_congested() &&
+      is_congested(workers)) {
+    cost.found_congestion(now_ns());
+  }
 }
 
 void Launch::take_part(void* launch, int rank, int threads) {

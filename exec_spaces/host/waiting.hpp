@@ -24,8 +24,11 @@ inline void relax() {
 #endif
 }
 
-/// Whether this thread's latest yield let another thread run. If so, spinning would hold up the
-/// very thread that it waits for.
+/// A yield that takes this long has lost a time slice to a busy thread.
+inline constexpr std::int64_t lost_slice_ns = 200'000;
+
+/// Whether this thread's latest yield let another thread run briefly. If so, that is probably a
+/// teammate, which spinning would hold up.
 inline constinit thread_local bool shares_processor = false;
 
 /// Polls `ready` for up to a millisecond, and tells whether it came true.
@@ -43,7 +46,7 @@ bool poll(const Ready& ready) {
   for (std::int64_t before = start; before - start < patience_ns;) {
     std::this_thread::yield();
     const std::int64_t after = now_ns();
-    shares_processor = after - before > lone_yield_ns;
+    shares_processor = after - before > lone_yield_ns && after - before < lost_slice_ns;
     if (ready()) return true;
     before = after;
   }

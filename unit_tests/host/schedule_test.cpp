@@ -1,0 +1,106 @@
+// The host scheduler on a known number of threads, with the cost model's decisions forced.
+#include <cohort/exec_spaces/host/crew.hpp>
+#include <cohort/exec_spaces/host/launch.hpp>
+
+#include <support/spaces.hpp>
+
+#include <chrono>
+#include <cmath>
+#include <thread>
+
+namespace {
+
+using namespace cohort;
+using namespace cohort::detail;
+using namespace cohort::detail::host;
+
+struct Harmonic {
+  bool stalls;
+
+  double at(int i) const {
+    if (stalls && i == 0) std::this_thread::sleep_for(std::chrono::microseconds(100));
+    return std::sin(i) * 1e6 / (i + 1);
+  }
+  void operator()(int i, double& sum) const { sum += at(i); }
+  void operator()(int i, double& sum, bool /*is_final*/) const { sum += at(i); }
+};
+
+using Adapter = Reduction<void, Absent, double, HostSpace>;
+using Walker = BoxWalker<int, 1, true>;
+
+/// Runs a job that starts on the calling thread and, if it stalls there, ends on five threads.
+double total_of(const Code& code, int points, bool stalls) {
+  double total = 0;
+  const Harmonic functor{stalls};
+  const Adapter reduction({}, &total, true);
+  Site site;
+  Job job = job_for(RangePolicy<Serial>(0, points), functor);
+  job.code = &code;
+  job.site = &site;
+  job.functor = &functor;
+  job.reduction = &reduction;
+  job.value_bytes = sizeof(double);
+
+  const Placement placement({.usable = usable_cpus(), .requested_threads = 5});
+  Workplace workplace(placement.threads());
+  const Plan plan(job, placement.threads());
+  workplace.scratch.grow(plan.scratch, nullptr);
+  Launch launch(workplace, job, plan);
+  EXPECT_EQ(launch.run_alone(stalls), !stalls);
+  if (stalls) launch.run_on(*make_crew(placement));
+  launch.deliver();
+  return total;
+}
+
+TEST(Schedule, HandingOverToThreadsChangesNoBit) {
+  for (const Code* code : {&ReduceDriver<Walker, Harmonic, Adapter>::code,
+                           &ScanDriver<Walker, Harmonic, Adapter>::code}) {
+    for (const int points : {2, 8, 17, 100, 1000, 33333}) {
+      EXPECT_EQ(total_of(*code, points, true), total_of(*code, points, false)) << points;
+    }
+  }
+}
+
+TEST(CostModel, RunsInlineOnlyWhatWasCheap) {
+  Site site;
+  Job job;
+  job.site = &site;
+  job.points = 8;
+  CostModel model(4);
+  EXPECT_FALSE(model.predicts_cheap(job));
+  model.ran_on_threads(job, 2'000'000, 0.25, 2'001'000);
+  EXPECT_FALSE(model.predicts_cheap(job));
+  model.ran_on_threads(job, 60, 0.25, 900);
+  EXPECT_TRUE(model.predicts_cheap(job));
+  job.points = 100'000;
+  EXPECT_FALSE(model.predicts_cheap(job));
+}
+
+TEST(CostModel, PaysForAWrongGuessBeforeGuessingAgain) {
+  Site site;
+  Job job;
+  job.site = &site;
+  job.points = 8;
+  CostModel model(2);
+  EXPECT_TRUE(model.is_overdue(1'000'000, 0.125));
+  model.ran_inline(job, 0, 1'000'000, 0.125);
+  int on_threads = 0;
+  for (; !model.predicts_cheap(job); ++on_threads) model.ran_on_threads(job, 60, 0.5, 860);
+  EXPECT_THAT(on_threads, testing::AllOf(testing::Gt(500), testing::Lt(5000)));
+}
+
+TEST(CostModel, AvoidsThreadsOnlyWhileCongested) {
+  Site site;
+  Job job;
+  job.site = &site;
+  job.points = 1000;
+  CostModel model(2);
+  model.ran_on_threads(job, 50'000, 0.5, 3'000'000);
+  EXPECT_FALSE(model.predicts_cheap(job));
+  model.found_congestion(1'000'000'000);
+  EXPECT_TRUE(model.predicts_cheap(job));
+  model.ran_inline(job, 3'000'000'000, 3'000'100'000, 1);
+  EXPECT_FALSE(model.predicts_cheap(job));
+}
+
+}  // namespace
