@@ -28,7 +28,7 @@ __attribute__((cold, format(printf, 1, 2))) void warn(const char* format, ...);
 /// Prints `message` and stops the program, from host code or a kernel.
 [[noreturn]] COHORT_INLINE_FUNCTION void abort(const char* message) {
   COHORT_IF_ON_HOST((detail::abort_on_host(message);))
-  COHORT_IF_ON_DEVICE((::printf("%s\n", message); __builtin_trap();))
+  COHORT_IF_ON_DEVICE((COHORT_DEVICE_ABORT(message);))
 }
 
 /// std::printf for host code and kernels alike.

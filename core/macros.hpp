@@ -22,6 +22,13 @@
   }
 #define COHORT_IF_ON_HOST(code) {COHORT_UNWRAP code}
 #endif
+// CUDA's trap would lose a message that printf has only buffered.
+#if defined(__CUDACC__)
+#define COHORT_DEVICE_ABORT(message) \
+  for (;; __trap()) __assert_fail(message, "cohort::abort", 0, "")
+#else
+#define COHORT_DEVICE_ABORT(message) (::printf("%s\n", message), __builtin_trap())
+#endif
 #define COHORT_UNWRAP(...) __VA_ARGS__
 
 #define COHORT_ALWAYS_INLINE inline __attribute__((always_inline))

@@ -39,4 +39,10 @@ class HostSpace {
   static const detail::Backend& backend();
 };
 
+#ifndef COHORT_DEVICE_SPACE
+/// Memory that every space reaches. A device space defines these as its own.
+using SharedSpace = HostSpace;
+using SharedHostPinnedSpace = HostSpace;
+#endif
+
 }  // namespace cohort

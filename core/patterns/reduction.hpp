@@ -144,7 +144,13 @@ class Reduction {
 
   template <class Visit>
   COHORT_FORCEINLINE_FUNCTION void each_result(const value_type* value, const Visit& visit) const {
-    if (result_ != nullptr) visit(result_, value, count(), std::type_identity<Memory>());
+    if (result_ == nullptr) return;
+    // A variable is on the host, whatever space its reducer names.
+    if (std::is_same_v<Memory, HostSpace> || blocks_) {
+      visit(result_, value, count(), std::type_identity<HostSpace>());
+    } else {
+      visit(result_, value, count(), std::type_identity<Memory>());
+    }
   }
 
  private:

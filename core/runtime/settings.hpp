@@ -21,6 +21,8 @@
       "The GPUs to choose from. By default, all.")                                                 \
   ROW(map_device_id_by, std::string, "mpi_rank", "map-device-id-by", Either("mpi_rank", "random"), \
       "How to choose a GPU when no id is given. By default, by the rank on the node.")             \
+  ROW(emulator_warp_size, int, 32, "emulator-warp-size", Integer(32, 64, 32),                      \
+      "The width of the emulator's warps: 32 as on NVIDIA (the default) or 64 as on AMD.")         \
   ROW(pool_enabled, bool, true, "pool", Boolean(),                                                 \
       "Allocate from memory pools. On by default.")                                                \
   ROW(pool_initial_mb, std::size_t, 0, "pool-initial-mb", Integer(1, 1 << 30),                     \

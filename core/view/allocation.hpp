@@ -99,6 +99,18 @@ class Allocation final : public SharedAllocation {
   void (*destroy_)(T*, std::size_t) = nullptr;
 };
 
+/// Device memory for a given instance comes from its device, in its order.
+template <class Memory, Options Given>
+Memory home_for(const Given& options) {
+  using Execution = typename Given::execution_type;
+  if constexpr (!Present<typename Given::memory_type> && ExecutionSpace<Execution> &&
+                std::is_constructible_v<Memory, const Execution&>) {
+    return Memory(options.execution);
+  } else {
+    return detail::pick<Memory>(options.memory);
+  }
+}
+
 /// Allocates `count` elements as `options` say, and leaves their owner in `tracker`.
 template <class T, class Execution, class Memory, Options Given>
 T* allocate_elements(Given options, std::size_t count, Tracker& tracker) {
@@ -107,7 +119,7 @@ T* allocate_elements(Given options, std::size_t count, Tracker& tracker) {
   static_assert(may_alias<Memory, Home>(), "view_alloc names a memory space unlike the View's");
 
   auto* allocation = new Allocation<T, Execution, Home>(std::move(options.label),
-                                                        detail::pick<Home>(options.memory), count);
+                                                        detail::home_for<Home>(options), count);
   tracker = Tracker(allocation);
   if constexpr (Given::initialization == Initialization::sequential) {
     allocation->construct_in_order();

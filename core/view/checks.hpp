@@ -1,7 +1,10 @@
 // Checks on a View's extents and indices. Failures throw and name the View.
 #pragma once
 
+#include <cohort/core/concepts.hpp>
+#include <cohort/core/runtime/queue.hpp>
 #include <cohort/core/view/mapping.hpp>
+#include <cohort/core/view/tracker.hpp>
 
 #include <cstddef>
 
@@ -23,5 +26,20 @@ void require_same_extents(const char* destination_label, const Geometry& destina
                              std::size_t begin, std::size_t end);
 
 [[noreturn]] void fail_conversion(const char* label, const Geometry& source);
+
+#ifdef COHORT_ENABLE_EMULATOR
+
+[[noreturn]] __attribute__((cold)) void fail_reach(const char* label, const char* memory);
+
+/// Throws where a GPU would fault: host code in device memory, or a kernel in host memory.
+template <class Memory>
+COHORT_ALWAYS_INLINE void require_reach([[maybe_unused]] const Tracker& tracker) {
+  constexpr bool from_kernels = reaches<Emulator, Memory>();
+  if constexpr (from_kernels != host_reaches<Memory> && !requires { Memory::is_anonymous; }) {
+    if ((emulated_kernel != nullptr) != from_kernels) fail_reach(tracker.label(), Memory::name());
+  }
+}
+
+#endif
 
 }  // namespace cohort::detail

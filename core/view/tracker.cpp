@@ -1,8 +1,70 @@
 #include <cohort/core/view/tracker.hpp>
 
+#ifdef COHORT_ENABLE_EMULATOR
+#include <cohort/core/runtime/fork_safe_mutex.hpp>
+#include <cohort/core/runtime/queue.hpp>
+
+#include <set>
+#endif
+
 namespace cohort::detail {
 
+#ifdef COHORT_ENABLE_EMULATOR
+
+namespace {
+
+struct Census {
+  ForkSafeMutex mutex;
+  /// Complemented addresses, so that leak checkers do not take them for references.
+  std::set<std::uintptr_t> alive;
+  /// The latest to go keep their addresses, so that no new View is mistaken for them.
+  void* lately_gone[64] = {};
+  std::size_t deaths = 0;
+};
+
+Census& census() {
+  static Census& instance = *new Census;
+  return instance;
+}
+
+std::uintptr_t key_of(const SharedAllocation* allocation) {
+  return ~reinterpret_cast<std::uintptr_t>(allocation);
+}
+
+}  // namespace
+
+SharedAllocation::SharedAllocation(std::string label) : label_(std::move(label)) {
+  const std::lock_guard lock(census().mutex);
+  census().alive.insert(key_of(this));
+}
+
+SharedAllocation::~SharedAllocation() {
+  const std::lock_guard lock(census().mutex);
+  census().alive.erase(key_of(this));
+}
+
+void* SharedAllocation::operator new(std::size_t bytes) { return ::operator new(bytes); }
+
+void SharedAllocation::operator delete(void* address) {
+  const std::lock_guard lock(census().mutex);
+  void*& slot = census().lately_gone[census().deaths++ % std::size(census().lately_gone)];
+  ::operator delete(std::exchange(slot, address));
+}
+
+const char* SharedAllocation::label_if_alive(const SharedAllocation* allocation) {
+  if (emulated_kernel != nullptr) {
+    const std::lock_guard lock(census().mutex);
+    if (!census().alive.contains(key_of(allocation))) return "(since dropped)";
+  }
+  return allocation->label_.c_str();
+}
+
+#else
+
+SharedAllocation::SharedAllocation(std::string label) : label_(std::move(label)) {}
 SharedAllocation::~SharedAllocation() = default;
+
+#endif
 
 // Relaxed: the caller already holds a reference, so nothing is published by taking another.
 void SharedAllocation::retain() noexcept { __atomic_fetch_add(&count_, 1, __ATOMIC_RELAXED); }

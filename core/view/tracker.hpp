@@ -12,7 +12,7 @@ namespace cohort::detail {
 /// Memory that several Views share. The last one to go deletes this.
 class SharedAllocation {
  public:
-  explicit SharedAllocation(std::string label) : label_(std::move(label)) {}
+  explicit SharedAllocation(std::string label);
   SharedAllocation(const SharedAllocation&) = delete;
   SharedAllocation& operator=(const SharedAllocation&) = delete;
   virtual ~SharedAllocation();
@@ -21,6 +21,13 @@ class SharedAllocation {
   int use_count() const { return __atomic_load_n(&count_, __ATOMIC_RELAXED); }
   void retain() noexcept;
   void release() noexcept;
+
+#ifdef COHORT_ENABLE_EMULATOR
+  /// An emulated kernel, like a real one, can run after its Views have gone.
+  static const char* label_if_alive(const SharedAllocation* allocation);
+  static void* operator new(std::size_t bytes);
+  static void operator delete(void* address);
+#endif
 
  private:
   int count_ = 1;
@@ -65,7 +72,14 @@ class Tracker {
     COHORT_IF_ON_HOST((if (allocation() != nullptr) count = allocation()->use_count();))
     return count;
   }
-  const char* label() const { return allocation() != nullptr ? allocation()->label().c_str() : ""; }
+  const char* label() const {
+    if (allocation() == nullptr) return "";
+#ifdef COHORT_ENABLE_EMULATOR
+    return SharedAllocation::label_if_alive(allocation());
+#else
+    return allocation()->label().c_str();
+#endif
+  }
 
  private:
   static constexpr std::uintptr_t borrowed = 1;

@@ -148,6 +148,9 @@ class View : public ViewTraits<Data, Properties...> {
   COHORT_FORCEINLINE_FUNCTION reference_type operator()(Indices... indices) const {
     static_assert(sizeof...(Indices) == traits::rank,
                   "Give a View as many indices as its rank: one for each * and [] in its type");
+#ifdef COHORT_ENABLE_EMULATOR
+    detail::require_reach<memory_space>(tracker_);
+#endif
 #ifdef COHORT_ENABLE_BOUNDS_CHECK
     check_indices(indices...);
 #endif

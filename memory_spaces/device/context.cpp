@@ -1,0 +1,126 @@
+#include <cohort/memory_spaces/device/context.hpp>
+
+#include <cohort/core/error.hpp>
+#include <cohort/core/runtime/lifecycle.hpp>
+#include <cohort/core/runtime/queue.hpp>
+#include <cohort/core/runtime/text.hpp>
+
+#include <pthread.h>
+
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <ostream>
+#include <utility>
+#include <vector>
+
+namespace cohort::detail::device {
+namespace {
+
+struct State {
+  // Written only by initialize().
+  int count = 0;
+  const char* why_none = "";
+  DeviceChoice choice;
+
+  std::mutex mutex;
+  std::map<int, vendor::DeviceFacts> contexts;
+  std::vector<std::function<void()>> postponed;
+  std::atomic<bool> any_postponed = false;
+};
+
+State& state() {
+  static State& instance = *new State;
+  return instance;
+}
+
+constinit bool forked = false;
+
+void require_device() {
+  require_running("using the device", {});
+  if (state().count > 0) return;
+  fail("%s needs a GPU, and found none: %s. Host execution spaces still work.", vendor::name,
+       state().why_none);
+}
+
+}  // namespace
+
+void start() {
+  [[maybe_unused]] static const int once = pthread_atfork(nullptr, nullptr, [] { forked = true; });
+  State& self = state();
+  self.count = vendor::count_devices(self.why_none);
+  if (self.count == 0) return;
+  self.choice = choose_device(self.count);
+  // Device 0 is current already, and selecting it would start its context.
+  if (self.choice.id != 0) vendor::select_device(self.choice.id);
+}
+
+void describe(std::ostream& out) {
+  out << vendor::name << '\n';
+  if (state().count == 0) out << "  No device: " << state().why_none << '\n';
+  for (int device = 0; device < state().count; ++device) {
+    const vendor::DeviceFacts facts = vendor::describe_device(device);
+    out << formatted("  Device %d%s: %s, %s, %u multiprocessors, warps of %u\n", device,
+                     device == state().choice.id ? " (default)" : "", facts.name,
+                     readable_bytes(facts.memory_bytes).c_str(), facts.multiprocessors,
+                     facts.warp_size);
+  }
+}
+
+int count() { return state().count; }
+
+int default_device() {
+  require_device();
+  return state().choice.id;
+}
+
+int default_device_sharers() { return state().choice.sharers; }
+
+const vendor::DeviceFacts& context(int device) {
+  require_device();
+  State& self = state();
+  if (device < 0 || device >= self.count) {
+    fail("there is no device %d; this machine has %d, numbered from 0", device, self.count);
+  }
+  const std::lock_guard lock(self.mutex);
+  if (const auto found = self.contexts.find(device); found != self.contexts.end()) {
+    return found->second;
+  }
+  const auto& facts = self.contexts.emplace(device, vendor::describe_device(device)).first->second;
+  push_teardown("device context", [device] {
+    run_postponed();
+    const std::lock_guard stopping(state().mutex);
+    state().contexts.erase(device);
+  });
+  return facts;
+}
+
+void release_when_allowed(std::function<void()> release) {
+  if (forked) return;  // What the device holds is the parent's.
+  if (!inside_task) return release();
+  const std::lock_guard lock(state().mutex);
+  state().postponed.push_back(std::move(release));
+  state().any_postponed = true;
+}
+
+void run_postponed() {
+  if (inside_task || !state().any_postponed) return;
+  std::unique_lock lock(state().mutex);
+  const auto postponed = std::exchange(state().postponed, {});
+  state().any_postponed = false;
+  lock.unlock();
+  for (const auto& release : postponed) release();
+}
+
+bool may_call_vendor() { return !inside_task && !forked && emulated_kernel == nullptr; }
+
+void require_host_code(const char* action, std::string_view label) {
+  require_running(action, label);
+  if (may_call_vendor()) return;
+  fail("%s \"%s\" cannot use the device from %s", action, std::string(label).c_str(),
+       forked        ? "a forked process; fork before the first initialize(), or use a host space"
+       : inside_task ? "a host task of a device instance; submit it before or after the task"
+                     : "inside a device kernel; use a TeamPolicy to nest loops");
+}
+
+}  // namespace cohort::detail::device

@@ -1,0 +1,41 @@
+// Which devices are in use. A context starts on first use, serves every instance and pool on its
+// device, and ends at finalize. The device is never reset, because other libraries may use it.
+#pragma once
+
+#include <cohort/memory_spaces/vendor/driver.hpp>
+
+#include <functional>
+#include <iosfwd>
+
+namespace cohort::detail::device {
+
+/// The device back end's part of initialize(): chooses the default device, if there is any.
+void start();
+void describe(std::ostream& out);
+
+/// 0 with no GPU or no driver.
+int count();
+
+/// Fails with what is missing if there is no device.
+int default_device();
+
+/// The ranks of this node that share the default device.
+int default_device_sharers();
+
+/// Starts the context of `device` if need be. Fails if there is no such device.
+const vendor::DeviceFacts& context(int device);
+
+/// True on a thread that is running a host task for a stream, where vendors forbid their calls.
+inline constinit thread_local bool inside_task = false;
+
+/// Calls `release` now or, inside a task, at the next run_postponed().
+void release_when_allowed(std::function<void()> release);
+void run_postponed();
+
+/// False inside a task, inside a kernel and in a forked child.
+bool may_call_vendor();
+
+/// Fails unless Cohort is running and may_call_vendor().
+void require_host_code(const char* action, std::string_view label);
+
+}  // namespace cohort::detail::device

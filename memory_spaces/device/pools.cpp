@@ -1,0 +1,86 @@
+#include <cohort/memory_spaces/device/pools.hpp>
+
+#include <cohort/core/runtime/lifecycle.hpp>
+#include <cohort/core/runtime/settings.hpp>
+#include <cohort/memory_spaces/device/context.hpp>
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+#include <utility>
+
+namespace cohort::detail::device {
+namespace {
+
+using vendor::Memory;
+
+struct Pools {
+  std::mutex mutex;
+  std::map<std::pair<Memory, int>, Pool*> by_home;
+};
+
+Pools& pools() {
+  static Pools& instance = *new Pools;
+  return instance;
+}
+
+int key_of(int device) {
+  return device == the_default || device == default_device() ? the_default : device;
+}
+
+Pool* existing_device_pool(int device) {
+  const int key = key_of(device);
+  const std::lock_guard lock(pools().mutex);
+  const auto found = pools().by_home.find({Memory::device, key});
+  return found == pools().by_home.end() ? nullptr : found->second;
+}
+
+Upstream connect(Memory kind, int key) {
+  require_host_code("allocating in", vendor::name);
+  const int device = key == the_default ? default_device() : key;
+  const vendor::DeviceFacts& facts = context(device);
+
+  Callbacks users;
+  if (kind == Memory::device) users = settings();
+  Upstream upstream;
+  upstream.allocate = [=, custom = users.device_allocator](std::size_t bytes, const char* label) {
+    require_host_code("allocating", label);
+    return custom ? custom(bytes, label) : vendor::allocate(kind, device, bytes);
+  };
+  upstream.release = [=, custom = users.device_deallocator](void* address, std::size_t,
+                                                            const char* label) {
+    release_when_allowed([=, text = std::string(label)] {
+      custom ? custom(address, text.c_str()) : vendor::release(kind, device, address);
+    });
+  };
+  if (kind == Memory::device) {
+    const int sharers = key == the_default ? default_device_sharers() : 1;
+    upstream.initial_bytes = std::min(facts.memory_bytes / 8, vendor::free_bytes(device) / 2) /
+                             static_cast<std::size_t>(sharers);
+  } else {
+    upstream.host_accessible = true;
+  }
+  return upstream;
+}
+
+}  // namespace
+
+Pool& pool(Memory kind, const char* space_name, int device) {
+  const int key = kind == Memory::device ? key_of(device) : the_default;
+  const std::lock_guard lock(pools().mutex);
+  Pool*& slot = pools().by_home[{kind, key}];
+  if (slot == nullptr) slot = new Pool(space_name, [=] { return connect(kind, key); });
+  return *slot;
+}
+
+void trim_device_pool(int device) {
+  if (Pool* const found = existing_device_pool(device)) found->trim();
+}
+
+std::string label_at(int device, const void* address) {
+  Pool* const found = is_running() ? existing_device_pool(device) : nullptr;
+  const std::string label = found != nullptr ? found->label_at(address) : "";
+  return label.empty() ? "an allocation" : label;
+}
+
+}  // namespace cohort::detail::device

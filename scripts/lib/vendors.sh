@@ -1,0 +1,14 @@
+# shellcheck shell=bash
+# The compilers of the device spaces. Source it after setup.sh.
+
+# require_toolchain cuda|hip|emulator: fails only for nvcc, which Debian's main archive lacks.
+require_toolchain() {
+  case $1 in
+    cuda)
+      command -v nvcc >/dev/null || PATH=$PATH:/usr/local/cuda/bin
+      command -v nvcc >/dev/null
+      ;;
+    hip) command -v hipcc >/dev/null || require_packages hipcc libamdhip64-dev rocm-device-libs ;;
+    emulator) require_packages libboost-context-dev ;;
+  esac
+}

@@ -1,0 +1,15 @@
+# What only a device space does. The suites of the other folders run on it too.
+
+if(NOT COHORT_DEVICE_SPACE)
+  return()
+endif()
+
+cohort_add_test(device_kernels_test kernels_test.cpp LABELS device)
+cohort_add_test(device_instances_test instances_test.cpp LABELS device)
+if(COHORT_ENABLE_EMULATOR)
+  cohort_add_test(device_emulator_test emulator_test.cpp LABELS device)
+else()
+  cohort_add_test(device_absent_test absent_test.cpp LABELS device)
+  set_tests_properties(device_absent_test PROPERTIES
+                       ENVIRONMENT "CUDA_VISIBLE_DEVICES=-1;HIP_VISIBLE_DEVICES=-1")
+endif()

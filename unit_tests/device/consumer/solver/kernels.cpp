@@ -1,0 +1,42 @@
+// One kernel of each of the library's families.
+#include <cohort/cohort.hpp>
+
+using Teams = cohort::TeamPolicy<>;
+
+double solve(int n) {
+  const cohort::View<double***> u("u", n, n, n);
+  const cohort::View<double***, cohort::LayoutRight> v("v", n, n, n);
+  const cohort::View<double*> x("x", n);
+  cohort::deep_copy(v, 1.0);
+  cohort::deep_copy(u, v);
+  cohort::parallel_for(
+      cohort::MDRangePolicy({0, 0, 0}, {n, n, n}),
+      COHORT_LAMBDA(int i, int j, int k) { u(i, j, k) += v(i, j, k); });
+  cohort::parallel_for(
+      Teams(n, cohort::AUTO, 4).set_scratch_size(0, cohort::PerTeam(sizeof(double))),
+      COHORT_LAMBDA(const Teams::member_type& team) {
+        double plane = 0;
+        cohort::parallel_reduce(
+            cohort::TeamThreadRange(team, n),
+            [&](int j, double& sum) {
+              double row = 0;
+              cohort::parallel_reduce(
+                  cohort::ThreadVectorRange(team, n),
+                  [&](int i, double& part) { part += u(i, j, team.league_rank()); }, row);
+              sum += row;
+            },
+            plane);
+        auto* const shared = static_cast<double*>(team.team_shmem().get_shmem(sizeof(double)));
+        cohort::single(cohort::PerTeam(team), [&] { x(team.league_rank()) = *shared = plane; });
+      });
+  cohort::parallel_scan(
+      n, COHORT_LAMBDA(int i, double& sum, bool is_final) {
+        sum += x(i);
+        if (is_final) x(i) = sum;
+      });
+  double largest = 0;
+  cohort::parallel_reduce(
+      n, COHORT_LAMBDA(int i, double& most) { most = x(i) > most ? x(i) : most; },
+      cohort::Max<double>(largest));
+  return largest;
+}

@@ -1,0 +1,191 @@
+// Streams, devices, memory spaces and the lifecycle of a device space.
+#include <device/device.hpp>
+
+#include <atomic>
+#include <optional>
+#include <sstream>
+#include <string>
+#include <thread>
+
+namespace cohort_test {
+
+/// x = 10 * x + digit, which shows the order of kernels.
+template <class View>
+void append(const Gpu& space, const View& x, int digit) {
+  cohort::parallel_for(
+      "append", Range(space, 0, x.size()), COHORT_LAMBDA(int i) { x(i) = 10 * x(i) + digit; });
+}
+
+int count_to(const Gpu& space, int count) {
+  int total = 0;
+  cohort::parallel_reduce(Range(space, 0, count), COHORT_LAMBDA(int, int& sum) { ++sum; }, total);
+  return total;
+}
+
+void restart(const cohort::InitializationSettings& settings = {}) {
+  cohort::finalize();
+  cohort::initialize(settings);
+}
+
+TEST(DeviceInstance, OrdersKernelsTasksAndOtherInstances) {
+  const Pinned<int> x("x", 1);
+  const auto [left, right] = cohort::partition_space(Gpu(), 1, 3);
+  EXPECT_FALSE(left == right);
+  EXPECT_NE(left.impl_instance_id(), right.impl_instance_id());
+  append(left, x, 1);
+  cohort::host_task(left, [x] { x(0) = 10 * x(0) + 2; });
+  right.wait_for(left);
+  append(right, x, 3);
+  left.wait_for(right);
+  append(left, x, 4);
+  left.fence();
+  EXPECT_EQ(x(0), 1234);
+}
+
+TEST(DeviceInstance, DrainsWithItsLastHandle) {
+  const Pinned<int> x("x", 1);
+  append(cohort::partition_space(Gpu(), 1)[0], x, 7);
+  EXPECT_EQ(x(0), 7);
+}
+
+TEST(DeviceInstance, ATaskMayHoldTheLastHandleAndTheLastView) {
+  const std::size_t before = cohort::pool_stats(Gpu::memory_space()).bytes_in_use;
+  std::atomic<bool> ran = false;
+  {
+    const Gpu part = cohort::partition_space(Gpu(), 1)[0];
+    cohort::host_task(part, [part, x = Vector<int>("x", 9), &ran] { ran = x.size() == 9; });
+  }
+  cohort::fence();
+  EXPECT_TRUE(ran);
+  EXPECT_EQ(cohort::pool_stats(Gpu::memory_space()).bytes_in_use, before);
+}
+
+TEST(DeviceInstance, ATaskThatUsesTheDeviceFailsAtTheFence) {
+  cohort::host_task(Gpu(), [] { count_to(Gpu(), 1); });
+  EXPECT_THAT([] { Gpu().fence(); }, fails_with("host task"));
+  EXPECT_EQ(count_to(Gpu(), 1000), 1000);
+}
+
+TEST(DeviceInstance, WrapsAStreamAndLeavesItAlive) {
+  const Pinned<int> x("x", 1);
+  const Gpu owner = Gpu::on_device(Gpu().device_id());
+  {
+    const Gpu wrapper(owner.stream());
+    EXPECT_EQ(wrapper.stream(), owner.stream());
+    append(owner, x, 1);
+    append(wrapper, x, 2);
+    owner.fence();
+    EXPECT_EQ(x(0), 12);
+  }
+  EXPECT_EQ(count_to(owner, 5000), 5000);
+}
+
+TEST(DeviceInstance, IsSharedBetweenHostThreads) {
+  std::atomic<int> wrong = 0;
+  std::vector<std::jthread> threads;
+  for (int t = 1; t <= 4; ++t) {
+    threads.emplace_back([&wrong, t] {
+      for (int round = 0; round < 10; ++round) wrong += count_to(Gpu(), 300 * t) != 300 * t;
+    });
+  }
+  threads.clear();
+  EXPECT_EQ(wrong, 0);
+}
+
+TEST(DeviceInstance, KeepsItsViewsOnItsOwnDevice) {
+  EXPECT_THAT([] { Gpu::on_device(Gpu::device_count()); }, fails_with("no device"));
+  if (Gpu::device_count() < 2) GTEST_SKIP() << "needs two devices";
+  const Gpu other = Gpu::on_device(Gpu().device_id() == 0 ? 1 : 0);
+  const Vector<int> near("near", 3);
+  const Vector<int> far(cohort::view_alloc("far", other), 3);
+  append(other, far, 4);
+  cohort::deep_copy(near, far);
+  append(Gpu(), near, 2);
+  EXPECT_THAT(contents(near), testing::Each(42));
+}
+
+TEST(DeviceMemory, ManagedMemoryServesBothSides) {
+  const cohort::View<int*, cohort::SharedSpace> x("x", 2);
+  x(1) = 5;
+  append(Gpu(), x, 6);
+  cohort::fence();
+  EXPECT_EQ(x(0), 6);
+  EXPECT_EQ(x(1), 56);
+}
+
+TEST(DeviceMemory, ADroppedViewIsNotReusedUnderARunningKernel) {
+  const auto [left, right] = cohort::partition_space(Gpu(), 1, 1);
+  append(left, Vector<int>("dropped", 1000), 9);
+  const Vector<int> fresh(cohort::view_alloc("fresh", right), 1000);
+  right.fence();
+  EXPECT_THAT(contents(fresh), testing::Each(0));
+}
+
+TEST(DeviceMemory, ExhaustionNamesTheViewAndLeavesTheDeviceUsable) {
+  EXPECT_THAT([] { Vector<char>("vast", std::size_t{1} << 46); }, fails_with("vast"));
+  EXPECT_EQ(count_to(Gpu(), 10), 10);
+}
+
+TEST(DeviceLifecycle, InstancesAndViewsMayOutliveARun) {
+  std::optional<Gpu> old = Gpu::on_device(Gpu().device_id());
+  std::optional<Vector<int>> view(std::in_place, "old", 10);
+  append(*old, *view, 1);
+  restart();
+  EXPECT_THAT([&] { count_to(*old, 1); }, fails_with("finalize"));
+  old.reset();
+  view.reset();
+  EXPECT_EQ(count_to(Gpu(), 700), 700);
+}
+
+TEST(DeviceLifecycle, StartsOnFirstUseAndStopsInReverse) {
+  cohort::finalize();
+  std::vector<std::string> started;
+  std::vector<std::string> stopped;
+  cohort::detail::watch_lifecycle([&](cohort::detail::Transition transition, const char* name) {
+    (transition == cohort::detail::Transition::started ? started : stopped).emplace_back(name);
+  });
+  cohort::initialize();
+  EXPECT_THAT(started, testing::Not(testing::Contains("device context")));
+  append(Gpu(), Vector<int>("x", 1), 1);
+  cohort::finalize();
+  cohort::detail::watch_lifecycle({});
+  cohort::initialize();
+  stopped.resize(3);
+  EXPECT_THAT(stopped, testing::ElementsAre("device instances", Gpu::name() + std::string(" pool"),
+                                            "device context"));
+}
+
+TEST(DeviceLifecycle, FollowsTheDeviceSettings) {
+  const int last = Gpu::device_count() - 1;
+  restart(cohort::InitializationSettings().set_visible_devices({0, last}).set_device_id(1));
+  EXPECT_EQ(cohort::device_id(), last);
+  EXPECT_EQ(Gpu().device_id(), last);
+  const Vector<int> x("x", 2);
+  append(Gpu(), x, 3);
+  EXPECT_THAT(contents(x), testing::Each(3));
+  std::ostringstream text;
+  cohort::print_configuration(text);
+  EXPECT_THAT(text.str(), testing::HasSubstr("Device " + std::to_string(last) + " (default)"));
+  restart();
+}
+
+TEST(DeviceLifecycle, TakesDeviceMemoryFromTheUsersAllocator) {
+  namespace vendor = cohort::detail::vendor;
+  std::vector<std::string> calls;
+  restart(cohort::InitializationSettings()
+              .set_device_id(0)
+              .set_pool_enabled(false)
+              .set_device_allocator([&](std::size_t bytes, const char* label) {
+                calls.push_back("+" + std::string(label));
+                return vendor::allocate(vendor::Memory::device, 0, bytes);
+              })
+              .set_device_deallocator([&](void* pointer, const char* label) {
+                calls.push_back("-" + std::string(label));
+                vendor::release(vendor::Memory::device, 0, pointer);
+              }));
+  append(Gpu(), Vector<int>("mine", 5), 1);
+  restart();
+  EXPECT_THAT(calls, testing::ElementsAre("+mine", "-mine"));
+}
+
+}  // namespace cohort_test

@@ -1,0 +1,261 @@
+// The corners of the device kernels: partial warps, deep scan trees, large values and functors.
+#include <device/device.hpp>
+
+#include <cstdint>
+#include <random>
+
+namespace cohort_test {
+
+/// A hash of a sequence. Joining is associative but does not commute, so it shows any reordering.
+template <int Padding>
+struct Hash {
+  std::uint32_t value = 0;
+  std::uint32_t scale = 1;
+  std::uint32_t copies[Padding] = {};  ///< Makes the type as large as a case needs.
+
+  COHORT_FUNCTION static Hash of(std::int64_t term) {
+    return {static_cast<std::uint32_t>(term + 1), 31};
+  }
+  COHORT_FUNCTION Hash& operator+=(const Hash& later) {
+    value = value * later.scale + later.value;
+    scale *= later.scale;
+    copies[Padding - 1] = value;
+    return *this;
+  }
+};
+
+/// Element i is the hash of the terms before i.
+std::vector<std::uint32_t> prefix_hashes(int count) {
+  std::vector<std::uint32_t> hashes{0};
+  Hash<1> hash;
+  for (int i = 0; i < count; ++i) hashes.push_back((hash += Hash<1>::of(i)).value);
+  return hashes;
+}
+
+template <class Value, unsigned Threads>
+void check_scan(int count) {
+  const Vector<std::uint32_t> prefixes("prefixes", count);
+  Value total;
+  cohort::parallel_scan(
+      cohort::RangePolicy<Gpu, cohort::LaunchBounds<Threads>>(0, count),
+      COHORT_LAMBDA(int i, Value& hash, bool is_final) {
+        if (is_final) prefixes(i) = hash.value;
+        hash += Value::of(i);
+      },
+      total);
+  std::vector<std::uint32_t> found = contents(prefixes);
+  found.push_back(total.value);
+  EXPECT_TRUE(found == prefix_hashes(count)) << count << " terms";
+}
+
+TEST(DeviceScan, KeepsOrderAtEveryLevelOfTheTree) {
+  constexpr int tile = 32 * 4;
+  for (const int count : {0, 1, tile, tile + 1, 32 * tile, 33 * tile - 1, 1060 * tile + 7}) {
+    check_scan<Hash<1>, 32>(count);
+  }
+}
+
+TEST(DeviceScan, KeepsOrderAcrossWarpsAndForLargeValues) {
+  for (const int count : {0, 1, 700, 9001}) {
+    check_scan<Hash<8>, 0>(count);
+    check_scan<Hash<40>, 0>(count);
+  }
+}
+
+template <class Value>
+void check_team_collectives(int team_size, int lanes) {
+  const int count = team_size * lanes;
+  const Vector<std::uint32_t> prefixes("prefixes", count);
+  int wrong = -1;
+  const std::vector<std::uint32_t> expected = prefix_hashes(count);
+  const std::uint32_t whole = expected.back();
+  cohort::parallel_reduce(
+      Teams(2, team_size, lanes),
+      COHORT_LAMBDA(const Team& team, int& errors) {
+        const auto range = cohort::TeamVectorRange(team, count);
+        cohort::parallel_scan(range, [&](int i, Value& hash, bool is_final) {
+          if (is_final && team.league_rank() == 1) prefixes(i) = hash.value;
+          hash += Value::of(i);
+        });
+        Value total;
+        cohort::parallel_reduce(range, [&](int i, Value& hash) { hash += Value::of(i); }, total);
+        Value last = Value::of(team.team_rank());
+        last += Value();
+        team.team_broadcast(last, team.team_size() - 1);
+        const std::uint32_t* const end = last.copies + sizeof last.copies / sizeof *last.copies;
+        errors += total.value != whole || end[-1] != static_cast<std::uint32_t>(team.team_size());
+      },
+      wrong);
+  std::vector<std::uint32_t> found = contents(prefixes);
+  found.push_back(whole);
+  EXPECT_EQ(wrong, 0) << team_size << " x " << lanes;
+  EXPECT_EQ(found, expected) << team_size << " x " << lanes;
+}
+
+TEST(DeviceTeams, CollectivesWorkInPartialWarps) {
+  for (const int lanes : {1, 2, 8, Teams::vector_length_max()}) {
+    for (const int team_size : {1, 3, 5, 33, 67, 256}) {
+      if (team_size * lanes <= 256) check_team_collectives<Hash<1>>(team_size, lanes);
+    }
+  }
+  check_team_collectives<Hash<8>>(35, 2);
+}
+
+void broadcast_more_than_the_staging_holds(const Vector<int>& last) {
+  cohort::parallel_for(
+      Teams(1, 3), COHORT_LAMBDA(const Team& team) {
+        cohort::Array<int, 601> values;
+        for (int k = 0; k < 601; ++k) values[k] = k * team.team_rank();
+        team.team_broadcast(values, 2);
+        last(team.team_rank()) = values[1] + values[300] + values[600];
+      });
+}
+
+TEST(DeviceTeams, BroadcastsValuesOfAnySize) {
+  const Vector<int> last("last", 3);
+  broadcast_more_than_the_staging_holds(last);
+  EXPECT_THAT(contents(last), testing::Each(2 * 901));
+}
+
+struct FillScratch {
+  Vector<int> done;
+  int level;
+  std::size_t bytes;
+
+  COHORT_FUNCTION void operator()(const Team& team) const {
+    auto* const scratch = static_cast<char*>(team.team_scratch(level).get_shmem(bytes));
+    const auto mark = static_cast<char>(team.league_rank());
+    if (team.team_rank() == 0) scratch[0] = scratch[bytes - 1] = mark;
+    team.team_barrier();
+    if (scratch[0] == mark && scratch[bytes - 1] == mark) cohort::atomic_inc(&done(0));
+  }
+
+  Teams policy(int league, int team_size) const {
+    return Teams(league, team_size).set_scratch_size(level, cohort::PerTeam(bytes));
+  }
+  void run(int league, int team_size) const {
+    cohort::parallel_for("greedy", policy(league, team_size), *this);
+  }
+};
+
+TEST(DeviceTeams, ServesUpToItsLimitsAndRefusesMore) {
+  const Vector<int> done("done", 1);
+  const auto most = static_cast<std::size_t>(Teams::scratch_size_max(0));
+  const FillScratch near{done, 0, most};
+  const int largest = near.policy(1, 1).team_size_max(near, cohort::ParallelForTag());
+  ASSERT_GE(largest, 256);
+
+  EXPECT_THAT([&] { near.run(1, largest + 1); }, fails_with("greedy", "team_size_max"));
+  EXPECT_THAT([&] { near.run(1, INT_MAX); }, fails_with("greedy", "team_size_max"));
+  for (const std::size_t bytes : {most + 1, SIZE_MAX}) {
+    EXPECT_THAT(([&] { FillScratch{done, 0, bytes}.run(1, 1); }), fails_with("greedy", "level 1"));
+  }
+  EXPECT_THAT(([&] { FillScratch{done, 1, SIZE_MAX}.run(1, 1); }), fails_with("greedy", "scratch"));
+
+  near.run(2, largest);
+  FillScratch{done, 1, 1000}.run(200, 3);
+  FillScratch{done, 1, 3 << 20}.run(200, 3);
+  EXPECT_EQ(contents(done)[0], 2 * largest + 1200);
+}
+
+struct LargeFunctor {
+  int table[10'000];
+  Vector<int> out;
+  COHORT_FUNCTION void operator()(int i) const { out(i) += table[9999 - i]; }
+};
+
+TEST(DeviceLaunch, TakesFunctorsLargerThanAnArgument) {
+  LargeFunctor functor{{}, Vector<int>("out", 2)};
+  for (const int value : {1, 10, 100}) {
+    functor.table[9999] = value;
+    cohort::parallel_for(Range(0, 2), functor);
+  }
+  EXPECT_THAT(contents(functor.out), testing::ElementsAre(111, 0));
+}
+
+std::vector<int> visits(const cohort::Array<int, 3>& extents, const cohort::Array<int, 3>& tile) {
+  const int across = extents[0];
+  const int down = extents[1];
+  const Vector<int> counts("counts", across * down * extents[2]);
+  const cohort::Array<int, 3> lower{-2, INT_MAX - down, 0};
+  const cohort::Array<int, 3> upper{across - 2, INT_MAX, extents[2]};
+  cohort::parallel_for(
+      cohort::MDRangePolicy<Gpu, cohort::Rank<3>>(lower, upper, tile),
+      COHORT_LAMBDA(int i, int j, int k) {
+        cohort::atomic_inc(&counts(i + 2 + across * (INT_MAX - 1 - j + down * k)));
+      });
+  return contents(counts);
+}
+
+TEST(DeviceTiles, VisitEachPointOnceWhateverTheHint) {
+  std::mt19937 random(5);
+  const auto below = [&](unsigned limit) { return static_cast<int>(random() % limit); };
+  for (int round = 0; round < 40; ++round) {
+    const cohort::Array<int, 3> extents{1 + below(70), 1 + below(20), 1 + below(20)};
+    const cohort::Array<int, 3> tile{below(3) * below(600), below(9), below(9)};
+    ASSERT_THAT(visits(extents, tile), testing::Each(1)) << "round " << round;
+  }
+}
+
+TEST(DeviceTiles, DivisionByMultiplicationIsExact) {
+  std::mt19937_64 random(5);
+  const auto any_size = [&] { return random() >> (24 + random() % 40); };
+  for (int round = 0; round < 100'000; ++round) {
+    const std::uint64_t divisor = any_size() + 1;
+    for (const std::uint64_t dividend :
+         {any_size(), divisor - 1, divisor, std::uint64_t{INT_MAX}}) {
+      std::uint64_t quotient = dividend;
+      ASSERT_EQ(cohort::detail::device::Divisor(divisor).divide(quotient), dividend % divisor);
+      ASSERT_EQ(quotient, dividend / divisor);
+    }
+  }
+}
+
+std::uint64_t sum_of_indices(std::uint64_t count) {
+  std::uint64_t total = 0;
+  cohort::parallel_reduce(
+      Range(0, count), COHORT_LAMBDA(std::uint64_t i, std::uint64_t& sum) { sum += i; }, total);
+  return total;
+}
+
+TEST(DeviceReduce, CountsPastTwoToThe32) {
+  constexpr std::uint64_t count = (std::uint64_t{1} << 32) + 1002;
+  EXPECT_EQ(sum_of_indices(count), count / 2 * (count - 1));
+}
+
+struct Histogram {
+  using value_type = int[];
+  std::size_t value_count;
+  COHORT_FUNCTION void operator()(int i, int* bins) const { ++bins[i % value_count]; }
+};
+
+TEST(DeviceReduce, TakesArraysTooLargeForACopyOnEveryThread) {
+  for (const std::size_t size : {3, 300'000}) {
+    std::vector<int> bins(size);
+    cohort::parallel_reduce(Range(0, 600'000), Histogram{size}, bins.data());
+    EXPECT_TRUE(bins == std::vector<int>(size, static_cast<int>(600'000 / size))) << size;
+  }
+}
+
+std::vector<float> rounded_sums(const Gpu& space) {
+  constexpr int count = 100'000;
+  const Vector<float> sums("sums", count + 1);
+  const auto term = COHORT_LAMBDA(int i, float& sum) { sum += 1.0F / static_cast<float>(i + 1); };
+  cohort::parallel_reduce(Range(space, 0, count), term, cohort::subview(sums, count));
+  cohort::parallel_scan(
+      Range(space, 0, count), COHORT_LAMBDA(int i, float& sum, bool is_final) {
+        term(i, sum);
+        if (is_final) sums(i) = sum;
+      });
+  return contents(sums);
+}
+
+TEST(DeviceReduce, GivesTheSameBitsInEveryRun) {
+  const std::vector<float> first = rounded_sums(Gpu());
+  EXPECT_NEAR(first.back(), 12.0901, 1e-3);
+  EXPECT_NEAR(first.rbegin()[1], 12.0901, 1e-3);
+  EXPECT_TRUE(rounded_sums(Gpu()) == first);
+  EXPECT_TRUE(rounded_sums(cohort::partition_space(Gpu(), 1)[0]) == first);
+}
+
+}  // namespace cohort_test
