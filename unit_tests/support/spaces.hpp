@@ -21,8 +21,14 @@ using HostSpaces = testing::Types<
 #endif
     cohort::Serial>;
 
-/// Every enabled space.
+/// Every enabled space. GPU compilers are slow, so their builds leave the host's to other builds.
+#if defined(COHORT_DEVICE_SPACE) && !defined(COHORT_ENABLE_EMULATOR)
+using Spaces = testing::Types<cohort::COHORT_DEVICE_SPACE>;
+#else
 using Spaces = testing::Types<
+#ifdef COHORT_ENABLE_EMULATOR
+    cohort::Emulator,
+#endif
 #ifdef COHORT_ENABLE_THREADS
     cohort::Threads,
 #endif
@@ -30,6 +36,7 @@ using Spaces = testing::Types<
     cohort::OpenMP,
 #endif
     cohort::Serial>;
+#endif
 
 /// The base of a typed suite.
 template <class Space>
