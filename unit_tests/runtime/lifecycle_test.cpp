@@ -106,7 +106,7 @@ TEST(Lifecycle, AThousandCyclesLeakNothing) {
     EXPECT_EQ(sum_below(100, Host()), 4950);
     if (i % 10 == 0) use_every_subsystem();
   };
-  for (int i = 0; i < 30; ++i) cycle(i);
+  for (int i = 0; i < 120; ++i) cycle(i);  // Bounded caches, malloc's among them, fill up.
   const long threads = process_status("Threads");
   const long files = descriptors();
   const long mapped_kib = process_status("VmSize");
