@@ -18,7 +18,7 @@ void temporary_view(benchmark::State& state) {
 BENCHMARK(temporary_view)->Arg(1'000)->Arg(1'000'000)->Arg(80'000'000)->UseRealTime();
 
 void random_gather(benchmark::State& state) {
-  constexpr int table_bits = 25;
+  constexpr int table_bits = 24;
   constexpr int count = 1 << 21;
   const Kokkos::View<double*> table("table", 1 << table_bits);
   const Kokkos::View<double*> gathered("gathered", count);

@@ -16,6 +16,10 @@ enum class Grouping {
   ordered,  ///< Nothing is known beyond associativity.
 };
 
+/// A value too large to make one for each term, or for each lane.
+template <class T>
+inline constexpr bool is_bulky = sizeof(T) > 512;
+
 template <class T>
 inline constexpr Grouping arithmetic_grouping =
     std::is_integral_v<T>                                    ? Grouping::exact

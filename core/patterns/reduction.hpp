@@ -212,7 +212,7 @@ struct CombinedReduction<Tag, std::index_sequence<I...>, Parts...> {
   static constexpr bool is_array = false;
   static constexpr Grouping grouping =
       ((Parts::grouping == Grouping::exact) && ...)     ? Grouping::exact
-      : ((Parts::grouping == Grouping::ordered) || ...) ? Grouping::ordered
+      : ((Parts::grouping == Grouping::ordered) || ...) || is_bulky<value_type> ? Grouping::ordered
                                                         : Grouping::lanes;
 
   Fields<std::index_sequence<I...>, Parts...> parts;

@@ -113,7 +113,7 @@ struct ReduceDriver {
                                            ? Grouping::ordered
                                            : Adapter::grouping;
   using Target =
-      std::conditional_t<grouping == Grouping::ordered || Adapter::is_array,
+      std::conditional_t<grouping == Grouping::ordered || Adapter::is_array || is_bulky<Value>,
                          Accumulate<Adapter, Functor>, AccumulateAfresh<Adapter, Functor>>;
 
   static void work(const Job& job, Share& share) {

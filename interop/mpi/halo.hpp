@@ -36,22 +36,27 @@ class HaloExchange {
     plan_.begin(extents_of(field));
     field_ = field;
     for (std::size_t i = 0; i != sides_.size(); ++i) aim(sides_[i], plan_.links()[i]);
-    for (Side& side : sides_) side.outbox.pack(space_, side.outgoing);
+    for (Side& side : sides_) {
+      if (!is_light(side)) side.outbox.pack(space_, side.outgoing);
+    }
     space_.fence("cohort::mpi::HaloExchange");
     for (std::size_t i = 0; i != sides_.size(); ++i) {
       Side& side = sides_[i];
-      plan_.receive(plan_.links()[i], side.inbox.address(side.incoming), bytes(side));
+      plan_.receive(plan_.links()[i], side.inbox.address(side.incoming), side.bytes);
     }
     for (std::size_t i = 0; i != sides_.size(); ++i) {
       Side& side = sides_[i];
-      plan_.send(plan_.links()[i], side.outbox.address(side.outgoing), bytes(side));
+      if (is_light(side)) side.outbox.pack_now(side.outgoing);
+      plan_.send(plan_.links()[i], side.outbox.address(side.outgoing), side.bytes);
     }
   }
 
   /// Waits for the messages. The instance's later work sees the ghost cells filled.
   void finish() {
     plan_.wait();
-    for (Side& side : sides_) side.inbox.unpack(space_, side.incoming);
+    for (Side& side : sides_) {
+      is_light(side) ? side.inbox.unpack_now(side.incoming) : side.inbox.unpack(space_, side.incoming);
+    }
     field_ = {};
   }
 
@@ -67,10 +72,14 @@ class HaloExchange {
 
   struct Side {
     Box outgoing, incoming;
+    std::size_t bytes = 0;
     detail::Parcel<Box> outbox, inbox;
   };
 
-  static std::size_t bytes(const Side& side) { return detail::Parcel<Box>::bytes(side.incoming); }
+  /// Whether the calling thread copies a side sooner than a kernel would.
+  static bool is_light(const Side& side) {
+    return Field::memory_space::execution_space::runs_on_host && side.bytes <= 16384;
+  }
 
   static std::array<std::size_t, Field::rank()> extents_of(const Field& field) {
     std::array<std::size_t, Field::rank()> extents{};
@@ -84,6 +93,10 @@ class HaloExchange {
     std::size_t incoming = 0;
     for (std::size_t r = 0; r != Field::rank(); ++r) {
       layout.stride[r] = field_.stride(r);
+      if (layout.stride[r] != side.incoming.stride(r)) {
+        side.inbox.forget_plan();
+        side.outbox.forget_plan();
+      }
       layout.dimension[r] = r < plan_.dimensions() ? link.extents[r] : field_.extent(r);
       if (r >= plan_.dimensions()) continue;
       outgoing += link.outgoing[r] * layout.stride[r];
@@ -91,6 +104,7 @@ class HaloExchange {
     }
     side.outgoing = Box(field_.data() + outgoing, layout);
     side.incoming = Box(field_.data() + incoming, layout);
+    side.bytes = side.incoming.size() * sizeof(T);
   }
 
   Space space_;

@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <type_traits>
+#include <utility>
 
 namespace cohort::detail {
 
@@ -46,6 +47,16 @@ class Parcel {
     if (needs_staging()) cohort::deep_copy(space, flat(view), staged(view));
     if (!is_in_order(view)) cohort::deep_copy(space, view, packed(view));
   }
+
+  /// The same on the calling thread, for host memory that no queued work is using. Every View
+  /// passed to one parcel must have the same strides as the last, unless forget_plan() is called.
+  void pack_now(const V& view) {
+    if (!is_in_order(view)) copy_now(packed(view), view);
+  }
+  void unpack_now(const V& view) {
+    if (!is_in_order(view)) copy_now(view, packed(view));
+  }
+  void forget_plan() { has_plan_ = false; }
 
  private:
 #if defined(COHORT_ENABLE_CUDA) || defined(COHORT_ENABLE_HIP) || defined(COHORT_ENABLE_EMULATOR)
@@ -99,6 +110,18 @@ class Parcel {
     return staged_;
   }
 
+  template <class To, class From>
+  void copy_now(const To& to, const From& from) {
+    if (!std::exchange(has_plan_, true)) {
+      copier_.plan = plan_copy(to.impl_map().geometry(), from.impl_map().geometry(), true);
+    }
+    copier_.to = to.data();
+    copier_.from = from.data();
+    for (std::size_t block = 0; block != copier_.plan.blocks; ++block) copier_(block);
+  }
+
+  CopyBlock<T, const T*> copier_{};
+  bool has_plan_ = false;
   View<T*, Memory> packed_;
   View<T*, Staging> staged_;
 };
