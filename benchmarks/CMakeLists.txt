@@ -23,6 +23,8 @@ if(PROJECT_IS_TOP_LEVEL)
   return()
 endif()
 
+add_subdirectory(runtime)
+
 function(add_peer name)
   add_executable(${name}_peer ${name}_peer.cpp)
   target_link_libraries(${name}_peer PRIVATE benchmark::benchmark_main ${ARGN})

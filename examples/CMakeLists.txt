@@ -1,6 +1,9 @@
 # One program for each source file. With the tests on, each also runs as a test.
 
 set(examples heat coupled_solvers)
+if(COHORT_ENABLE_MPI)
+  list(APPEND examples heat_mpi)
+endif()
 foreach(name IN LISTS examples)
   add_executable(${name} ${name}.cpp)
   target_link_libraries(${name} PRIVATE cohort::cohort)

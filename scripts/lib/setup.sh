@@ -6,7 +6,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/../.." || exit
 # What any build of Cohort needs, and what the test preset needs, as Debian packages.
 build_packages=(g++ cmake ninja-build libhwloc-dev libhwy-dev)
 # shellcheck disable=SC2034
-test_packages=("${build_packages[@]}" libgtest-dev libgmock-dev libboost-context-dev)
+test_packages=("${build_packages[@]}" libgtest-dev libgmock-dev libboost-context-dev
+  openmpi-bin libopenmpi-dev)
 
 # Ninja's own default is two more jobs than cores, which only costs memory here.
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}

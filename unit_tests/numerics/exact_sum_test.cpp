@@ -64,6 +64,23 @@ TEST(ExactAccumulator, AgreesWithTheHardwareOnPairs) {
   }
 }
 
+TEST(ExactAccumulator, BatchesWorkAtEveryScale) {
+  std::mt19937_64 random(4);
+  for (int exponent = -1100; exponent < 900; exponent += 7) {
+    std::vector<double> terms{std::ldexp(1.25, exponent), 0.0, -0.0};
+    const double expected = terms[0];
+    for (int i = 0; i < 300; ++i) {
+      const auto mantissa = static_cast<double>(random() >> 11);
+      terms.push_back(std::ldexp(mantissa, exponent - 53 + static_cast<int>(random() % 120)));
+      terms.push_back(-terms.back());
+    }
+    std::shuffle(terms.begin(), terms.end(), random);
+    ASSERT_EQ(sum_of(terms), expected) << exponent;
+    terms[100] = Limits::infinity();
+    ASSERT_EQ(sum_of(terms), Limits::infinity());
+  }
+}
+
 TEST(ExactAccumulator, AgreesWithWideIntegers) {
   __extension__ using Wide = __int128;
   std::mt19937_64 random(2);
@@ -71,7 +88,8 @@ TEST(ExactAccumulator, AgreesWithWideIntegers) {
     ExactAccumulator sum;
     Wide expected = 0;
     for (int i = 0; i < 300000; ++i) {
-      const std::int64_t mantissa = static_cast<std::int64_t>(random() >> (has_one_sign ? 1 : 0)) >> 11;
+      const std::int64_t mantissa =
+          static_cast<std::int64_t>(random() >> (has_one_sign ? 1 : 0)) >> 11;
       const Wide term = Wide{mantissa} << random() % 50;
       sum -= static_cast<double>(term);
       expected -= term;
@@ -92,8 +110,26 @@ double reduce_exactly(std::vector<double>& terms) {
 }
 
 template <class Space>
+std::pair<double, double> reduce_beside_a_maximum(int count) {
+  ExactAccumulator total;
+  double most = 0;
+  cohort::parallel_reduce(
+      cohort::RangePolicy<Space>(0, count),
+      COHORT_LAMBDA(int i, ExactAccumulator& sum, double& largest) {
+        sum += i == 0 ? 1e100 : i == count - 1 ? -1e100 : 0.5;
+        largest = i > largest ? i : largest;
+      },
+      cohort::ExactSum(total), cohort::Max<double>(most));
+  return {total.value(), most};
+}
+
+template <class Space>
 class ExactSum : public testing::Test {};
 TYPED_TEST_SUITE(ExactSum, cohort_test::Spaces, );
+
+TYPED_TEST(ExactSum, SharesAKernelWithOtherReducers) {
+  EXPECT_EQ(reduce_beside_a_maximum<TypeParam>(10002), std::pair(5000.0, 10001.0));
+}
 
 TYPED_TEST(ExactSum, HasTheSameBitsInAnyOrder) {
   std::mt19937_64 random(3);
