@@ -94,7 +94,7 @@ COHORT_ALWAYS_INLINE KernelScope open_kernel(KernelKind kind, std::string_view l
       require_fit<PolicyCounter<Policy, Functor, Tail>>(policy.impl_axes()[r]);
     }
   }
-  return KernelScope(kind, label, functor_name<Functor>(), policy.space().impl_instance_id());
+  return KernelScope(kind, label, functor_name<Functor>(), tool_device_id(policy.space()));
 }
 
 }  // namespace cohort::detail

@@ -3,6 +3,7 @@
 #include <cohort/core/error.hpp>
 #include <cohort/core/runtime/lifecycle.hpp>
 #include <cohort/exec_spaces/device/instance.hpp>
+#include <cohort/exec_spaces/device/timed_work.hpp>
 #include <cohort/memory_spaces/device/context.hpp>
 
 #include <algorithm>
@@ -78,15 +79,19 @@ void Handle::host_task(std::function<void()> task) const {
 void Handle::copy(void* to, const void* from, std::size_t bytes) const {
   Instance& instance = use("deep_copy on");
   if (bytes == 0) return;
+  TimedWork timed(instance);
   vendor::copy(instance.stream(), to, from, bytes);
   instance.timeline().advance();
+  timed.end();
 }
 
 void Handle::zero(void* address, std::size_t bytes) const {
   Instance& instance = use("zeroing memory on");
   if (bytes == 0) return;
+  TimedWork timed(instance);
   vendor::zero(instance.stream(), address, bytes);
   instance.timeline().advance();
+  timed.end();
 }
 
 Launch::Launch(const Handle& handle, std::string_view label)
@@ -152,10 +157,12 @@ const void* Launch::upload(const void* kernel, std::size_t bytes) const {
 
 void Launch::run(vendor::Entry entry, vendor::Shape shape, const void* argument,
                  std::size_t bytes) {
+  TimedWork timed(instance_);
   position_ = instance_.timeline_->end();
   vendor::launch(instance_.stream_, entry, shape, argument, bytes, label_);
   // Another thread's copy may have entered the stream later, yet taken the earlier position.
   if (instance_.timeline_->advance() == position_ + 1) ++position_;
+  timed.end();
   const std::lock_guard lock(instance_.notes_mutex_);
   char* const text = instance_.latest_label_;
   text[label_.copy(text, sizeof instance_.latest_label_ - 1)] = '\0';

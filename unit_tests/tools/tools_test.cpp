@@ -52,23 +52,26 @@ double field(const std::string& trace, const std::string& name, const std::strin
 
 TEST(Callbacks, SeeKernelsRegionsSectionsCopiesAndMemory) {
   const cohort::ScopeGuard guard;
-  Tools::set_begin_parallel_for_callback([](const char* name, std::uint32_t device, std::uint64_t* id) {
-    EXPECT_EQ(device, Tools::device_id(Host()));
-    calls.push_back(std::string("for ") + name);
-    *id = 7;
-  });
-  Tools::set_end_parallel_for_callback([](std::uint64_t id) { calls.push_back(std::to_string(id)); });
+  Tools::set_begin_parallel_for_callback(
+      [](const char* name, std::uint32_t device, std::uint64_t* id) {
+        EXPECT_EQ(device, Tools::device_id(Host()));
+        calls.push_back(std::string("for ") + name);
+        *id = 7;
+      });
+  Tools::set_end_parallel_for_callback(
+      [](std::uint64_t id) { calls.push_back(std::to_string(id)); });
   Tools::set_push_region_callback([](const char* name) { calls.emplace_back(name); });
   Tools::set_pop_region_callback([] { calls.emplace_back("pop"); });
   Tools::set_create_profile_section_callback([](const char*, std::uint32_t* id) { *id = 9; });
-  Tools::set_stop_profile_section_callback([](std::uint32_t id) { calls.push_back(std::to_string(id)); });
+  Tools::set_stop_profile_section_callback(
+      [](std::uint32_t id) { calls.push_back(std::to_string(id)); });
   Tools::set_deallocate_data_callback(
       [](Tools::SpaceHandle space, const char* label, const void*, std::uint64_t bytes) {
         calls.push_back(std::string(space.name) + ' ' + label + ' ' + std::to_string(bytes));
       });
-  Tools::set_begin_deep_copy_callback([](Tools::SpaceHandle, const char* to, const void*,
-                                         Tools::SpaceHandle, const char* from, const void*,
-                                         std::uint64_t) { calls.push_back(std::string(to) + from); });
+  Tools::set_begin_deep_copy_callback(
+      [](Tools::SpaceHandle, const char* to, const void*, Tools::SpaceHandle, const char* from,
+         const void*, std::uint64_t) { calls.push_back(std::string(to) + from); });
   {
     const ScopedRegion region("step");
     const cohort::Profiling::ProfilingSection section("io");
@@ -84,14 +87,15 @@ TEST(Callbacks, SeeKernelsRegionsSectionsCopiesAndMemory) {
   EXPECT_FALSE(cohort::detail::tools_attached());
   Tools::resume_tools();
   EXPECT_TRUE(Tools::profileLibraryLoaded());
-  EXPECT_THAT(calls, ElementsAre("step", "for bad", "7", testing::EndsWith("::Errand"), "7", "9", "ba",
-                                 "Host b 10", "Host a 10", "pop"));
+  EXPECT_THAT(calls, ElementsAre("step", "for bad", "7", testing::EndsWith("::Errand"), "7", "9",
+                                 "ba", "Host b 10", "Host a 10", "pop"));
 }
 
 TEST(Callbacks, AQueuedKernelHasRunWhenItsEndIsReported) {
   static std::atomic<bool> has_run = false;
   const cohort::ScopeGuard guard;
-  Tools::set_end_parallel_for_callback([](std::uint64_t) { calls.emplace_back(has_run ? "after" : "before"); });
+  Tools::set_end_parallel_for_callback(
+      [](std::uint64_t) { calls.emplace_back(has_run ? "after" : "before"); });
   const auto parts = cohort::partition_space(Host(), 1, 1);
   launch("slow", parts[0], [] {
     usleep(20000);
@@ -104,12 +108,13 @@ TEST(ToolLibrary, LoadsFromTheEnvironmentForOneRun) {
   setenv("KOKKOS_TOOLS_LIBS", "/no/such/tool.so", 1);
   EXPECT_THAT([] { cohort::initialize(); }, FailsWith("/no/such/tool.so"));
   setenv("KOKKOS_TOOLS_LIBS", COHORT_TEST_TOOL, 1);
-  EXPECT_EQ(stderr_of([] {
-              const cohort::ScopeGuard guard(InitializationSettings().set_tools_args("-c  input"));
-              allocate("field", 24);
-              launch("step");
-            }),
-            "init 20211015;3 arguments, last input;allocate Host field 24;begin step;end 42;finalize;");
+  EXPECT_EQ(
+      stderr_of([] {
+        const cohort::ScopeGuard guard(InitializationSettings().set_tools_args("-c  input"));
+        allocate("field", 24);
+        launch("step");
+      }),
+      "init 20211015;3 arguments, last input;allocate Host field 24;begin step;end 42;finalize;");
   EXPECT_FALSE(cohort::detail::tools_attached());
 }
 
@@ -124,12 +129,13 @@ TEST(Timers, MustNest) {
 }
 
 TEST(Timers, TheUsersReplaceTheBuiltInOnes) {
-  cohort::initialize(InitializationSettings()
-                         .set_profile(true)
-                         .set_timer_init([] { calls.emplace_back("init"); })
-                         .set_timer_finalize([] { calls.emplace_back("finalize"); })
-                         .set_timer_start([](const char* name) { calls.push_back('+' + std::string(name)); })
-                         .set_timer_stop([](const char* name) { calls.push_back('-' + std::string(name)); }));
+  cohort::initialize(
+      InitializationSettings()
+          .set_profile(true)
+          .set_timer_init([] { calls.emplace_back("init"); })
+          .set_timer_finalize([] { calls.emplace_back("finalize"); })
+          .set_timer_start([](const char* name) { calls.push_back('+' + std::string(name)); })
+          .set_timer_stop([](const char* name) { calls.push_back('-' + std::string(name)); }));
   cohort::timer_start("step");
   cohort::timer_stop("step");
   EXPECT_THAT(stderr_of(cohort::finalize), Not(HasSubstr("step")));
@@ -201,9 +207,32 @@ TEST(Trace, KeepsLabelsAsTextAndShowsOverlap) {
   EXPECT_GT(field(trace, "second run", "ts"), field(trace, "step", "ts"));
   EXPECT_EQ(field(trace, "to <- from", "bytes"), 100);
   EXPECT_THAT(trace, ContainsRegex("\"C\",\"name\":\"Host memory\"[^\n]*\"bytes\":200"));
-  EXPECT_THAT(trace, HasSubstr("\"\\u0022a\\u0022\\u005c\\u000a温度🔥\\ufffd\\ufffd\\ufffd\\ufffd\\ufffd\""));
+  EXPECT_THAT(
+      trace,
+      HasSubstr("\"\\u0022a\\u0022\\u005c\\u000a温度🔥\\ufffd\\ufffd\\ufffd\\ufffd\\ufffd\""));
   EXPECT_EQ(trace.find("]}"), trace.size() - 3);
 }
+
+#ifdef COHORT_ENABLE_EMULATOR
+TEST(Trace, ShowsADevicesKernelWhenItRuns) {
+  cohort::initialize(InitializationSettings().set_trace("device.json"));
+  {
+    const cohort::Emulator device;
+    std::atomic<bool> is_open = false;
+    cohort::host_task(device, [&] {
+      while (!is_open) std::this_thread::yield();
+    });
+    cohort::parallel_for("held up", cohort::RangePolicy(device, 0, 1), [](int) {});
+    const ScopedRegion region("opening");
+    is_open = true;
+    device.fence();
+  }
+  cohort::finalize();
+  const std::string trace = contents("device.json");
+  EXPECT_GE(field(trace, "held up", "ts"), field(trace, "opening", "ts"));
+  EXPECT_THAT(trace, HasSubstr("Emulator instance 1"));
+}
+#endif
 
 TEST(Trace, EachRankHasItsOwnFileAndAForkedChildNone) {
   setenv("OMPI_COMM_WORLD_RANK", "3", 1);
