@@ -262,11 +262,10 @@ class BinSort {
                                                            buffer.data()});
     run.finish();
   }
-  /// Permutes the rows that have the keys' indices.
+  /// Permutes as many rows as there are keys, from row 0.
   template <ExecutionSpace Execution, AnyView Values>
   void sort(const Execution& space, const Values& values) const {
-    const int begin = values.extent(0) == permutation_.size() ? 0 : binner_.first;
-    sort(space, values, begin, begin + permutation_.extent_int(0));
+    sort(space, values, 0, permutation_.extent_int(0));
   }
   template <AnyView Values, class... Range>
   void sort(const Values& values, Range... range) const {

@@ -204,7 +204,7 @@ TEST(HostContainers, DynRankViewConvertsFromAndToView) {
 
   const cohort::View<const int**, Host> back = any;
   EXPECT_TRUE(back == view);
-  EXPECT_THROW((cohort::View<int*, Host>(any)), std::runtime_error);
+  EXPECT_THROW((cohort::View<int*, Host>(any).size()), std::runtime_error);
 
   EXPECT_THROW((cohort::DynRankView<int, Host>(cohort::subview(view, cohort::ALL, 1))), std::runtime_error);
 
