@@ -11,8 +11,8 @@ include(cmake/library.cmake)
 # Parts of the library, one file each. A part adds sources to the target `cohort`, declares its
 # dependencies and tools with the functions of dependencies.cmake, and may append to COHORT_SPACES.
 include(cmake/host.cmake)
-include(cmake/algorithms.cmake)
 include(cmake/device.cmake)
+include(cmake/algorithms.cmake)
 include(cmake/tools.cmake)
 include(cmake/mpi.cmake)
 

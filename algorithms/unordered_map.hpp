@@ -24,6 +24,8 @@ class UnorderedMapInsertResult {
   COHORT_FUNCTION bool success() const { return added_; }
   COHORT_FUNCTION bool existing() const { return !added_ && !failed(); }
   COHORT_FUNCTION bool failed() const { return index_ == UnorderedMapInvalidIndex; }
+  /// Racing inserts of one key never take a second slot, so none is freed.
+  COHORT_FUNCTION static bool freed_existing() { return false; }
   /// Where the key is, unless the insert failed.
   COHORT_FUNCTION std::uint32_t index() const { return index_; }
 

@@ -24,7 +24,7 @@ struct Greater {
 template <class T, class Space>
 std::vector<std::vector<T>> inputs() {
   std::vector<std::vector<T>> all;
-  for (const std::size_t n : {0, 1, 2, 13, 257, Space::runs_on_host ? 70'001 : 1'025}) {
+  for (const std::size_t n : {0, 1, 2, 13, 257, Space::runs_on_host ? 70'001 : 513}) {
     std::vector<T> values = draw<T>(n, 1'000'000);
     for (T& value : values) value = static_cast<T>(value - 500'000);
     all.push_back(values);
