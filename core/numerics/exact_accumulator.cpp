@@ -1,6 +1,8 @@
 // Highway compiles the loops in this file once for each instruction set, and picks at run time.
 #include <cohort/core/numerics/exact_accumulator.hpp>
 
+// Highway 1.0 refuses -march=native on recent x86 processors unless their target is asked for.
+#define HWY_WANT_AVX3_DL
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE <cohort/core/numerics/exact_accumulator.cpp>
 #include <hwy/foreach_target.h>
