@@ -58,11 +58,11 @@ class DualView : public ViewTraits<Data, Properties...> {
 
   /// Allocates, with a label or view_alloc and then the extents or a layout.
   template <detail::Options Options, class... Shape>
-  explicit DualView(const Options& options, const Shape&... shape) : d_view(options, shape...) {
+  explicit DualView(const Options& options, Shape... shape) : d_view(options, shape...) {
     mirror_device<Options::initialization>();
   }
   template <class... Shape>
-  explicit DualView(const std::string& label, const Shape&... shape)
+  explicit DualView(const std::string& label, Shape... shape)
       : DualView(view_alloc(label), shape...) {}
 
   /// Joins two Views that hold the same values.
@@ -150,7 +150,7 @@ class DualView : public ViewTraits<Data, Properties...> {
 
   /// Keeps the newer side's values on both sides.
   template <class... Shape>
-  void resize(const Shape&... shape) {
+  void resize(Shape... shape) {
     if (!on_host) sync_device();
     const auto* const before = d_view.data();
     detail::resize_view(d_view, shape...);
@@ -159,7 +159,7 @@ class DualView : public ViewTraits<Data, Properties...> {
     if (d_view.data() != h_view.data()) cohort::deep_copy(h_view, d_view);
   }
   template <class... Shape>
-  void realloc(const Shape&... shape) {
+  void realloc(Shape... shape) {
     h_view = {};
     detail::realloc_view(d_view, shape...);
     mirror_device<detail::Initialization::parallel>();

@@ -65,7 +65,7 @@ class DynRankView : public detail::ViewWrapper<View<T*******, Properties...>> {
   /// Allocates, given a label or view_alloc, and then the extents or a layout.
   template <class Name, class... Shape>
     requires(detail::Label<Name> || detail::Options<Name>) && (!std::is_convertible_v<Name, T*>)
-  explicit DynRankView(const Name& name, const Shape&... shape)
+  explicit DynRankView(const Name& name, Shape... shape)
       : Base(view_type(name, padded(array_layout(shape...)))),
         rank_(rank_of(array_layout(shape...))) {}
 
@@ -73,7 +73,7 @@ class DynRankView : public detail::ViewWrapper<View<T*******, Properties...>> {
   template <class Memory, class... Shape>
     requires std::is_convertible_v<Memory, T*> || detail::ScratchSpace<Memory>
   COHORT_FUNCTION explicit DynRankView(
-      Memory&& memory, const Shape&... shape)  // NOLINT(bugprone-forwarding-reference-overload)
+      Memory&& memory, Shape... shape)  // NOLINT(bugprone-forwarding-reference-overload)
       : Base(view_type(memory, padded(array_layout(shape...)))),
         rank_(rank_of(array_layout(shape...))) {}
 
@@ -140,23 +140,23 @@ class DynRankView : public detail::ViewWrapper<View<T*******, Properties...>> {
   }
 
   template <class... Shape>
-  COHORT_FUNCTION static std::size_t required_allocation_size(const Shape&... shape) {
+  COHORT_FUNCTION static std::size_t required_allocation_size(Shape... shape) {
     return view_type::required_allocation_size(padded(array_layout(shape...)));
   }
   template <class... Shape>
-  COHORT_FUNCTION static std::size_t shmem_size(const Shape&... shape) {
+  COHORT_FUNCTION static std::size_t shmem_size(Shape... shape) {
     return view_type::shmem_size(padded(array_layout(shape...)));
   }
 
   /// Both may change the rank.
 #define COHORT_RESHAPE_MEMBER(name)                                            \
   template <class... Shape>                                                    \
-  void name(const Shape&... shape) {                                           \
+  void name(Shape... shape) {                                                  \
     detail::name##_view(this->view_, padded(array_layout(shape...)));          \
     rank_ = rank_of(array_layout(shape...));                                   \
   }                                                                            \
   template <detail::ReshapeOptions Options, class... Shape>                    \
-  void name(const Options& options, const Shape&... shape) {                   \
+  void name(const Options& options, Shape... shape) {                          \
     detail::name##_view(this->view_, options, padded(array_layout(shape...))); \
     rank_ = rank_of(array_layout(shape...));                                   \
   }

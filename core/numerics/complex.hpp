@@ -190,6 +190,10 @@ template <std::size_t I, class T>
 COHORT_FUNCTION constexpr T&& get(complex<T>&& z) noexcept {
   return static_cast<T&&>(cohort::get<I>(z));
 }
+template <std::size_t I, class T>
+COHORT_FUNCTION constexpr const T&& get(const complex<T>&& z) noexcept {
+  return static_cast<const T&&>(cohort::get<I>(z));
+}
 
 template <class T>
 struct reduction_identity;

@@ -10,7 +10,7 @@ namespace cohort {
 /// Calls `functor` once for each index, point or team member of `work`, in any order. `work` is a
 /// policy or a number of iterations. On a partition or a device this returns at once.
 template <detail::Work Work, class Functor>
-void parallel_for(std::string_view label, const Work& work, const Functor& functor) {
+void parallel_for(std::string_view label, Work work, const Functor& functor) {
   const auto& policy = detail::policy_for<Functor>(work);
   using Policy = std::remove_cvref_t<decltype(policy)>;
   constexpr bool callable = detail::is_kernel_for<Policy, Functor>();
@@ -25,7 +25,7 @@ void parallel_for(std::string_view label, const Work& work, const Functor& funct
 }
 
 template <detail::Work Work, class Functor>
-void parallel_for(const Work& work, const Functor& functor) {
+void parallel_for(Work work, const Functor& functor) {
   cohort::parallel_for(std::string_view(), work, functor);
 }
 

@@ -16,7 +16,7 @@ namespace cohort {
 /// has init() and join(). The call waits for a result that is a variable; one in a View is ready
 /// after a fence. On the host the result has the same bits at any thread count.
 template <detail::Work Work, class Functor, class... Results>
-void parallel_reduce(std::string_view label, const Work& work, const Functor& functor,
+void parallel_reduce(std::string_view label, Work work, const Functor& functor,
                      Results&&... results) {
   const auto& policy = detail::policy_for<Functor>(work);
   using Policy = std::remove_cvref_t<decltype(policy)>;
@@ -35,7 +35,7 @@ void parallel_reduce(std::string_view label, const Work& work, const Functor& fu
 }
 
 template <detail::Work Work, class Functor, class... Results>
-void parallel_reduce(const Work& work, const Functor& functor, Results&&... results) {
+void parallel_reduce(Work work, const Functor& functor, Results&&... results) {
   cohort::parallel_reduce(std::string_view(), work, functor, std::forward<Results>(results)...);
 }
 

@@ -14,8 +14,7 @@ namespace cohort {
 /// be called before that with `final` false. `total`, if given, is a variable or a View of rank 0.
 template <detail::Work Work, class Functor, class... Total>
   requires(sizeof...(Total) <= 1)
-void parallel_scan(std::string_view label, const Work& work, const Functor& functor,
-                   Total&&... total) {
+void parallel_scan(std::string_view label, Work work, const Functor& functor, Total&&... total) {
   const auto& policy = detail::policy_for<Functor>(work);
   using Policy = std::remove_cvref_t<decltype(policy)>;
   static_assert(requires { policy.begin(); }, "parallel_scan takes a RangePolicy or a count");
@@ -34,7 +33,7 @@ void parallel_scan(std::string_view label, const Work& work, const Functor& func
 }
 
 template <detail::Work Work, class Functor, class... Total>
-void parallel_scan(const Work& work, const Functor& functor, Total&&... total) {
+void parallel_scan(Work work, const Functor& functor, Total&&... total) {
   cohort::parallel_scan(std::string_view(), work, functor, std::forward<Total>(total)...);
 }
 

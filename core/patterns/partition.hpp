@@ -34,18 +34,29 @@ std::vector<Space> partition_space(const Space& space, const std::vector<Weight>
   return Space::engine::partition(space, shares);
 }
 
-/// The instances of a partition_space with a fixed number of weights.
+/// The instances of a partition_space with a fixed number of weights. It is a vector, as in
+/// Kokkos 4, that also converts to an array and binds to `N` names, as in Kokkos 5.
 template <class Space, std::size_t N>
-struct Partitions : std::array<Space, N> {
-  operator std::vector<Space>() const { return {this->begin(), this->end()}; }
+struct Partitions : std::vector<Space> {
+  template <std::size_t I>
+  Space& get() {
+    return (*this)[I];
+  }
+  template <std::size_t I>
+  const Space& get() const {
+    return (*this)[I];
+  }
+  operator std::array<Space, N>() const {
+    std::array<Space, N> spaces;
+    for (std::size_t i = 0; i != N; ++i) spaces[i] = (*this)[i];
+    return spaces;
+  }
 };
 
 template <ExecutionSpace Space, class... Weights>
   requires(sizeof...(Weights) > 0 && (std::is_arithmetic_v<Weights> && ...))
 Partitions<Space, sizeof...(Weights)> partition_space(const Space& space, Weights... weights) {
-  auto parts = cohort::partition_space(space, std::vector<double>{static_cast<double>(weights)...});
-  auto next = parts.begin();
-  return {{{(static_cast<void>(weights), std::move(*next++))...}}};
+  return {cohort::partition_space(space, std::vector<double>{static_cast<double>(weights)...})};
 }
 
 /// Calls `function` on the host after the work already sent to `space`, and before later work.

@@ -21,6 +21,16 @@ inline constexpr bool left_is_fastest =
         ? Pattern::outer_direction == Iterate::Left
         : std::is_same_v<typename Space::array_layout, LayoutLeft>;
 
+/// The inner list of a corner written as {{a, b}}, whose numbers may differ in type.
+template <std::size_t N>
+struct InnerList {
+  Array<std::int64_t, N> values;
+
+  template <IndexLike... Numbers>
+    requires(sizeof...(Numbers) == N && N > 1)
+  InnerList(Numbers... numbers) : values{{to_bound(numbers)...}} {}
+};
+
 /// A number for each of `N` dimensions: a braced list of any numbers, an Array or a C array.
 /// With `Partial`, those left out are 0.
 template <std::size_t N, bool Partial = false>
@@ -29,7 +39,9 @@ struct Corner {
 
   template <IndexLike... Numbers>
     requires(sizeof...(Numbers) == N || (Partial && sizeof...(Numbers) < N))
-  Corner(const Numbers&... numbers) : values{{to_bound(numbers)...}} {}
+  Corner(Numbers... numbers) : values{{to_bound(numbers)...}} {}
+
+  Corner(const InnerList<N>& list) : values(list.values) {}
 
   template <class T, std::size_t M>
     requires(M == N || (Partial && M < N))

@@ -36,7 +36,7 @@ template <class Range>
 concept Nested = std::is_same_v<decltype(Range::level), const Level>;
 
 template <class Begin, class End>
-COHORT_FORCEINLINE_FUNCTION Axis nested_axis(const Begin& begin, const End& end) {
+COHORT_FORCEINLINE_FUNCTION Axis nested_axis(Begin begin, End end) {
   const auto first = static_cast<std::int64_t>(begin);
   const auto last = static_cast<std::int64_t>(end);
   return {first, last > first ? last - first : 0};
@@ -52,7 +52,7 @@ struct NestedMDRange : NestedRange<Handle, Among, int, Pattern::rank,
                                    left_is_fastest<Pattern, typename Handle::execution_space>> {
   template <IndexLike... Extents>
     requires(sizeof...(Extents) == Pattern::rank)
-  COHORT_FUNCTION NestedMDRange(const Handle& handle, const Extents&... extents)
+  COHORT_FUNCTION NestedMDRange(const Handle& handle, Extents... extents)
       : NestedMDRange::NestedRange{handle, {nested_axis(0, extents)...}} {}
 };
 
@@ -60,24 +60,23 @@ struct NestedMDRange : NestedRange<Handle, Among, int, Pattern::rank,
 
 /// Each range takes the team handle and then a count, or a begin and an end. Its multidimensional
 /// form takes the handle and then the extents.
-#define COHORT_NESTED_RANGE(Name, MDName, among)                                                  \
-  template <TeamHandle Handle, detail::IndexLike Begin, detail::IndexLike End>                    \
-  COHORT_FORCEINLINE_FUNCTION auto Name(const Handle& team, const Begin& begin, const End& end) { \
-    using Index = typename detail::NestedIndex<Begin, End>::type;                                 \
-    return detail::NestedRange<Handle, among, Index>{team, {detail::nested_axis(begin, end)}};    \
-  }                                                                                               \
-  template <TeamHandle Handle, detail::IndexLike Count>                                           \
-  COHORT_FORCEINLINE_FUNCTION auto Name(const Handle& team, const Count& count) {                 \
-    using Index = typename detail::NestedIndex<Count>::type;                                      \
-    return detail::NestedRange<Handle, among, Index>{team, {detail::nested_axis(0, count)}};      \
-  }                                                                                               \
-  template <class Pattern, class Handle>                                                          \
-  struct MDName : detail::NestedMDRange<Pattern, Handle, among> {                                 \
-    using detail::NestedMDRange<Pattern, Handle, among>::NestedMDRange;                           \
-  };                                                                                              \
-  template <class Handle, class... Extents>                                                       \
-  COHORT_FUNCTION MDName(const Handle&, const Extents&...)                                        \
-      -> MDName<Rank<sizeof...(Extents)>, Handle>;
+#define COHORT_NESTED_RANGE(Name, MDName, among)                                               \
+  template <TeamHandle Handle, detail::IndexLike Begin, detail::IndexLike End>                 \
+  COHORT_FORCEINLINE_FUNCTION auto Name(const Handle& team, Begin begin, End end) {            \
+    using Index = typename detail::NestedIndex<Begin, End>::type;                              \
+    return detail::NestedRange<Handle, among, Index>{team, {detail::nested_axis(begin, end)}}; \
+  }                                                                                            \
+  template <TeamHandle Handle, detail::IndexLike Count>                                        \
+  COHORT_FORCEINLINE_FUNCTION auto Name(const Handle& team, Count count) {                     \
+    using Index = typename detail::NestedIndex<Count>::type;                                   \
+    return detail::NestedRange<Handle, among, Index>{team, {detail::nested_axis(0, count)}};   \
+  }                                                                                            \
+  template <class Pattern, class Handle>                                                       \
+  struct MDName : detail::NestedMDRange<Pattern, Handle, among> {                              \
+    using detail::NestedMDRange<Pattern, Handle, among>::NestedMDRange;                        \
+  };                                                                                           \
+  template <class Handle, class... Extents>                                                    \
+  COHORT_FUNCTION MDName(const Handle&, Extents...) -> MDName<Rank<sizeof...(Extents)>, Handle>;
 
 COHORT_NESTED_RANGE(TeamThreadRange, TeamThreadMDRange, detail::among_threads)
 COHORT_NESTED_RANGE(ThreadVectorRange, ThreadVectorMDRange, detail::among_lanes)

@@ -51,13 +51,13 @@ class RangePolicy : public detail::PolicyBase<RangePolicy<Properties...>, Proper
   RangePolicy() = default;
 
   template <detail::IndexLike Begin, detail::IndexLike End>
-  RangePolicy(const execution_space& space, const Begin& begin, const End& end, ChunkSize chunk = 1)
+  RangePolicy(const execution_space& space, Begin begin, End end, ChunkSize chunk = 1)
       : Base(space, chunk.value),
         axis_(detail::axis_between(detail::to_bound(begin), detail::to_bound(end))) {
     if constexpr (Base::impl_index_type_given) detail::require_fit<index_type>(axis_);
   }
   template <detail::IndexLike Begin, detail::IndexLike End>
-  RangePolicy(const Begin& begin, const End& end, ChunkSize chunk = 1)
+  RangePolicy(Begin begin, End end, ChunkSize chunk = 1)
       : RangePolicy(execution_space(), begin, end, chunk) {}
 
   template <class... Others>

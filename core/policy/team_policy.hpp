@@ -71,15 +71,14 @@ class TeamPolicy : public detail::PolicyBase<TeamPolicy<Properties...>, Properti
   TeamPolicy() = default;
 
   template <detail::IndexLike League, detail::SizeOrAuto Team, detail::SizeOrAuto Vector = int>
-  TeamPolicy(const execution_space& space, const League& league, const Team& team,
-             const Vector& vector = 1)
+  TeamPolicy(const execution_space& space, League league, Team team, Vector vector = 1)
       : Base(space),
         league_size_(
             detail::checked_team_number("league size", static_cast<std::int64_t>(league), 0)),
         team_size_(detail::size_or_auto("team size", team)),
         vector_length_(detail::size_or_auto("vector length", vector)) {}
   template <detail::IndexLike League, detail::SizeOrAuto Team, detail::SizeOrAuto Vector = int>
-  TeamPolicy(const League& league, const Team& team, const Vector& vector = 1)
+  TeamPolicy(League league, Team team, Vector vector = 1)
       : TeamPolicy(execution_space(), league, team, vector) {}
 
   template <class... Others>

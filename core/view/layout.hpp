@@ -22,7 +22,7 @@ struct PackedLayout {
 
   template <IndexLike... Extents>
     requires(sizeof...(Extents) <= max_rank)
-  COHORT_FUNCTION explicit constexpr PackedLayout(const Extents&... extents)
+  COHORT_FUNCTION explicit constexpr PackedLayout(Extents... extents)
       : dimension{static_cast<std::size_t>(extents)...} {
     for (auto r = sizeof...(Extents); r != max_rank; ++r) dimension[r] = unspecified_extent;
   }
@@ -53,8 +53,7 @@ struct LayoutStride {
   /// Takes an extent and then a stride for each index in turn.
   template <detail::IndexLike... Numbers>
     requires(sizeof...(Numbers) <= 2 * detail::max_rank)
-  COHORT_FUNCTION explicit constexpr LayoutStride(const Numbers&... numbers)
-      : dimension{}, stride{} {
+  COHORT_FUNCTION explicit constexpr LayoutStride(Numbers... numbers) : dimension{}, stride{} {
     const std::size_t given[2 * detail::max_rank] = {static_cast<std::size_t>(numbers)...};
     for (std::size_t r = 0; r != detail::max_rank; ++r) {
       dimension[r] = 2 * r < sizeof...(Numbers) ? given[2 * r] : detail::unspecified_extent;

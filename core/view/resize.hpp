@@ -29,7 +29,7 @@ auto options_to_replace(const V& view, const Given& given) {
 }
 
 template <class V, class... Shape>
-typename V::array_layout new_layout(const Shape&... shape) {
+typename V::array_layout new_layout(Shape... shape) {
   if constexpr ((ArrayLayout<Shape> || ...)) {
     return (shape, ...);
   } else {
@@ -68,7 +68,7 @@ auto corner_of(const V& view, const Geometry& common) {
 
 /// Gives `view` new extents or a new layout, and keeps the elements whose indices still exist.
 template <detail::ResizeOption Option, class D, class... P, class... Shape>
-void resize(const Option& option, View<D, P...>& view, const Shape&... shape) {
+void resize(const Option& option, View<D, P...>& view, Shape... shape) {
   using V = View<D, P...>;
   const auto layout = detail::new_layout<V>(shape...);
   if (!detail::needs_new_memory(view, layout)) return;
@@ -93,7 +93,7 @@ void resize(const Option& option, View<D, P...>& view, const Shape&... shape) {
 /// Gives `view` new extents or a new layout, and drops its elements. The old memory is let go
 /// first, so both need not fit at once.
 template <detail::ResizeOption Option, class D, class... P, class... Shape>
-void realloc(const Option& option, View<D, P...>& view, const Shape&... shape) {
+void realloc(const Option& option, View<D, P...>& view, Shape... shape) {
   using V = View<D, P...>;
   const auto layout = detail::new_layout<V>(shape...);
   const auto options = detail::options_to_replace(view, option);
@@ -112,12 +112,12 @@ void realloc(const Option& option, View<D, P...>& view, const Shape&... shape) {
 }
 
 template <class D, class... P, class... Shape>
-void resize(View<D, P...>& view, const Shape&... shape) {
+void resize(View<D, P...>& view, Shape... shape) {
   cohort::resize(view_alloc(), view, shape...);
 }
 
 template <class D, class... P, class... Shape>
-void realloc(View<D, P...>& view, const Shape&... shape) {
+void realloc(View<D, P...>& view, Shape... shape) {
   cohort::realloc(view_alloc(), view, shape...);
 }
 

@@ -32,7 +32,7 @@ concept ScratchSpace = requires(const T& scratch) { scratch.get_shmem_aligned(8,
 
 /// The layout with these extents, for a View with `Traits`.
 template <class Traits, class... Extents>
-COHORT_FUNCTION auto layout_of(const Extents&... extents) {
+COHORT_FUNCTION auto layout_of(Extents... extents) {
   using Layout = typename Traits::array_layout;
   static_assert(Layout::is_extent_constructible || sizeof...(Extents) == 0,
                 "A LayoutStride View needs strides: pass a LayoutStride in place of the extents");
@@ -91,19 +91,19 @@ class View : public ViewTraits<Data, Properties...> {
         std::move(options), bytes / sizeof(value_type), tracker_);
   }
   template <detail::Options Options, detail::IndexLike... Extents>
-  explicit View(Options options, const Extents&... extents)
+  explicit View(Options options, Extents... extents)
       : View(std::move(options), detail::layout_of<traits>(extents...)) {}
 
   /// Allocates, with a label and then the extents or a layout.
   template <detail::Label Label, class... Shape>
     requires(!std::is_convertible_v<Label, pointer_type>)
-  explicit View(Label&& label, const Shape&... shape) : View(view_alloc(label), shape...) {}
+  explicit View(Label&& label, Shape... shape) : View(view_alloc(label), shape...) {}
 
   /// Wraps memory that the caller owns.
   COHORT_FUNCTION explicit View(pointer_type data, const array_layout& layout)
       : data_(data), map_(layout) {}
   template <detail::IndexLike... Extents>
-  COHORT_FUNCTION explicit View(pointer_type data, const Extents&... extents)
+  COHORT_FUNCTION explicit View(pointer_type data, Extents... extents)
       : View(data, array_layout(detail::layout_of<traits>(extents...))) {}
 
   /// Takes the next free bytes of a team's or thread's scratch memory.
@@ -118,7 +118,7 @@ class View : public ViewTraits<Data, Properties...> {
     }
   }
   template <detail::ScratchSpace Scratch, detail::IndexLike... Extents>
-  COHORT_FUNCTION explicit View(const Scratch& scratch, const Extents&... extents)
+  COHORT_FUNCTION explicit View(const Scratch& scratch, Extents... extents)
       : View(scratch, array_layout(detail::layout_of<traits>(extents...))) {}
 
   /// Shares the elements of a View of another type. Throws if its extents or strides do not fit.
@@ -191,6 +191,14 @@ class View : public ViewTraits<Data, Properties...> {
   COHORT_FUNCTION constexpr std::size_t stride(const R& r) const {
     return map_.stride(static_cast<std::size_t>(r));
   }
+  COHORT_FUNCTION constexpr std::size_t stride_0() const { return stride(0); }
+  COHORT_FUNCTION constexpr std::size_t stride_1() const { return stride(1); }
+  COHORT_FUNCTION constexpr std::size_t stride_2() const { return stride(2); }
+  COHORT_FUNCTION constexpr std::size_t stride_3() const { return stride(3); }
+  COHORT_FUNCTION constexpr std::size_t stride_4() const { return stride(4); }
+  COHORT_FUNCTION constexpr std::size_t stride_5() const { return stride(5); }
+  COHORT_FUNCTION constexpr std::size_t stride_6() const { return stride(6); }
+  COHORT_FUNCTION constexpr std::size_t stride_7() const { return stride(7); }
   /// Writes each stride and then the span: rank + 1 numbers.
   template <class Number>
   COHORT_FUNCTION void stride(Number* strides) const {
@@ -219,12 +227,12 @@ class View : public ViewTraits<Data, Properties...> {
     return map_type(layout).span() * sizeof(value_type);
   }
   template <detail::IndexLike... Extents>
-  COHORT_FUNCTION static std::size_t required_allocation_size(const Extents&... extents) {
+  COHORT_FUNCTION static std::size_t required_allocation_size(Extents... extents) {
     return required_allocation_size(detail::layout_of<traits>(extents...));
   }
   /// The scratch memory to ask for: the View's bytes and room to align them.
   template <class... Shape>
-  COHORT_FUNCTION static std::size_t shmem_size(const Shape&... shape) {
+  COHORT_FUNCTION static std::size_t shmem_size(Shape... shape) {
     return required_allocation_size(shape...) + (sizeof(value_type) < 8 ? 8 : sizeof(value_type));
   }
 

@@ -7,7 +7,7 @@ math(EXPR kokkos_number "${kokkos_major} * 10000 + ${kokkos_minor} * 100")
 
 # What this build has, in Kokkos's words.
 string(TOUPPER "${COHORT_SPACES}" DEVICES)
-set(OPTIONS DEPRECATED_CODE_4 DEPRECATED_CODE_5 COMPLEX_ALIGN)
+set(OPTIONS DEPRECATED_CODE_5 COMPLEX_ALIGN)
 set(TPLS HWLOC LIBDL)
 set(ARCH ${COHORT_KOKKOS_ARCH})
 if(Kokkos_ENABLE_DEBUG OR (NOT DEFINED Kokkos_ENABLE_DEBUG AND CMAKE_BUILD_TYPE STREQUAL "Debug"))

@@ -13,7 +13,7 @@ endfunction()
 
 set(parts_of_core
   Abort AnonymousSpace Array Assert Atomic BitManipulation Clamp Complex Concepts Core_fwd
-  ExecPolicy HostSpace Layout MathematicalConstants MathematicalFunctions MemoryTraits MinMax
+  ExecPolicy Half HostSpace Layout MathematicalConstants MathematicalFunctions MemoryTraits MinMax
   NumericTraits Pair Parallel Parallel_Reduce Printf Profiling_ProfileSection Profiling_ScopedRegion
   Rank ReductionIdentity ScratchSpace Swap Timer UniqueToken Vectorization View)
 list(TRANSFORM parts_of_core REPLACE "(.+)" "Kokkos_\\1.hpp")

@@ -35,6 +35,15 @@
 #define KOKKOS_INVALID_INDEX (~std::size_t(0))
 #define KOKKOS_IMPL_CTOR_DEFAULT_ARG KOKKOS_INVALID_INDEX
 
+#define KOKKOS_HALF_T_IS_FLOAT true
+#define KOKKOS_BHALF_T_IS_FLOAT true
+
+// Cohort marks nothing as deprecated or unreachable, so there are no such warnings to turn off.
+#define KOKKOS_IMPL_DISABLE_DEPRECATED_WARNINGS_PUSH()
+#define KOKKOS_IMPL_DISABLE_DEPRECATED_WARNINGS_POP()
+#define KOKKOS_IMPL_DISABLE_UNREACHABLE_WARNINGS_PUSH()
+#define KOKKOS_IMPL_DISABLE_UNREACHABLE_WARNINGS_POP()
+
 #ifdef __HIP__
 #define KOKKOS_DEDUCTION_GUIDE COHORT_FUNCTION
 #else

@@ -1,0 +1,112 @@
+// Names that only Kokkos programs use.
+#pragma once
+
+#include <cohort/cohort.hpp>
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace cohort {
+namespace Experimental {
+
+using namespace ::cohort;
+
+// As in Kokkos on a back end without half precision.
+using half_t = float;
+using bhalf_t = float;
+
+template <class T>
+COHORT_FUNCTION half_t cast_to_half(T value) {
+  return static_cast<half_t>(value);
+}
+template <class T>
+COHORT_FUNCTION bhalf_t cast_to_bhalf(T value) {
+  return static_cast<bhalf_t>(value);
+}
+template <class T>
+COHORT_FUNCTION T cast_from_half(half_t value) {
+  return static_cast<T>(value);
+}
+template <class T>
+COHORT_FUNCTION T cast_from_bhalf(bhalf_t value) {
+  return static_cast<T>(value);
+}
+
+// The plain bit operations already use the compiler's built-ins.
+#define COHORT_BUILTIN_SPELLING(name)                                           \
+  template <class... Explicit, class... Args>                                   \
+  COHORT_FORCEINLINE_FUNCTION auto name##_builtin(const Args&... args) noexcept \
+      -> decltype(cohort::name<Explicit...>(args...)) {                         \
+    return cohort::name<Explicit...>(args...);                                  \
+  }
+COHORT_BUILTIN_SPELLING(bit_cast)
+COHORT_BUILTIN_SPELLING(bit_ceil)
+COHORT_BUILTIN_SPELLING(bit_floor)
+COHORT_BUILTIN_SPELLING(bit_width)
+COHORT_BUILTIN_SPELLING(byteswap)
+COHORT_BUILTIN_SPELLING(countl_one)
+COHORT_BUILTIN_SPELLING(countl_zero)
+COHORT_BUILTIN_SPELLING(countr_one)
+COHORT_BUILTIN_SPELLING(countr_zero)
+COHORT_BUILTIN_SPELLING(has_single_bit)
+COHORT_BUILTIN_SPELLING(popcount)
+COHORT_BUILTIN_SPELLING(rotl)
+COHORT_BUILTIN_SPELLING(rotr)
+#undef COHORT_BUILTIN_SPELLING
+
+/// Hints about how much of a GPU a kernel should fill. They change nothing.
+struct MaximizeOccupancy {};
+struct DesiredOccupancy {
+  explicit constexpr DesiredOccupancy(int percent = 100) : percent_(percent) {}
+  constexpr int value() const { return percent_; }
+
+ private:
+  int percent_;
+};
+
+template <ExecutionPolicy Policy, class Hint>
+  requires std::same_as<Hint, MaximizeOccupancy> || std::same_as<Hint, DesiredOccupancy>
+Policy prefer(const Policy& policy, Hint /*hint*/) {
+  return policy;
+}
+
+}  // namespace Experimental
+
+template <class T>
+COHORT_FORCEINLINE_FUNCTION T volatile_load(const volatile T* source) {
+  return cohort::atomic_load(const_cast<T*>(source));
+}
+
+/// The few of Kokkos's internals that programs often call.
+namespace Impl {
+
+using cohort::ALL_t;
+
+inline constexpr unsigned MEMORY_ALIGNMENT = 64;
+
+[[noreturn]] inline void throw_runtime_exception(const std::string& message) {
+  detail::fail("%s", message.c_str());
+}
+
+template <class Accessor, class Memory>
+struct MemorySpaceAccess : SpaceAccessibility<Accessor, Memory> {};
+
+/// Constructing one copies bytes between two memory spaces.
+template <class To, class From, class Execution = typename To::execution_space>
+struct DeepCopy {
+  DeepCopy(void* to, const void* from, std::size_t bytes) {
+    cohort::deep_copy(View<char*, To>(static_cast<char*>(to), bytes), source(from, bytes));
+  }
+  DeepCopy(const Execution& space, void* to, const void* from, std::size_t bytes) {
+    cohort::deep_copy(space, View<char*, To>(static_cast<char*>(to), bytes), source(from, bytes));
+  }
+
+ private:
+  static auto source(const void* from, std::size_t bytes) {
+    return View<const char*, From>(static_cast<const char*>(from), bytes);
+  }
+};
+
+}  // namespace Impl
+}  // namespace cohort

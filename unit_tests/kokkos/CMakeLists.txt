@@ -1,0 +1,6 @@
+if(COHORT_ENABLE_KOKKOS)
+  foreach(name front containers)
+    cohort_add_test(kokkos_${name}_test ${name}_test.cpp LIBRARIES Kokkos::kokkos)
+  endforeach()
+  target_compile_options(kokkos_front_test PRIVATE -O0)
+endif()
