@@ -17,5 +17,5 @@ elseif(COHORT_ENABLE_HIP)
   target_sources(cohort PRIVATE ${radix_sort})
   target_include_directories(cohort SYSTEM PRIVATE ${COHORT_ROCPRIM_INCLUDE_DIR})
   set_source_files_properties(${radix_sort} PROPERTIES
-                              LANGUAGE CXX COMPILE_OPTIONS "-xhip;--cuda-compile-host-device")
+                              LANGUAGE CXX COMPILE_OPTIONS "${COHORT_HIP_FLAGS}")
 endif()

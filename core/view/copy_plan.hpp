@@ -50,18 +50,22 @@ struct CopyBlock {
   COHORT_FUNCTION void operator()(std::size_t index) const {
     std::size_t to_offset = 0;
     std::size_t from_offset = 0;
-    std::size_t lengths[2] = {};
+    std::size_t columns = 0;
+    std::size_t rows = 0;
     for (std::size_t r = 0; r != plan.rank; ++r) {
       const CopyPlan::Axis& axis = plan.axes[r];
       const std::size_t start = index % axis.blocks * axis.block;
       index /= axis.blocks;
       to_offset += start * axis.to_stride;
       from_offset += start * axis.from_stride;
-      if (r < 2) lengths[r] = axis.extent - start < axis.block ? axis.extent - start : axis.block;
+      const std::size_t left = axis.extent - start;
+      const std::size_t length = left < axis.block ? left : axis.block;
+      if (r == 0) columns = length;
+      if (r == 1) rows = length;
     }
-    for (std::size_t row = 0; row != lengths[1]; ++row) {
+    for (std::size_t row = 0; row != rows; ++row) {
       copy_row(to + to_offset + row * plan.axes[1].to_stride,
-               from_offset + row * plan.axes[1].from_stride, lengths[0]);
+               from_offset + row * plan.axes[1].from_stride, columns);
     }
   }
 

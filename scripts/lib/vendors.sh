@@ -8,7 +8,7 @@ require_toolchain() {
       command -v nvcc >/dev/null || PATH=$PATH:/usr/local/cuda/bin
       command -v nvcc >/dev/null
       ;;
-    hip) command -v hipcc >/dev/null || require_packages hipcc libamdhip64-dev rocm-device-libs ;;
+    hip) require_packages clang-19 lld-19 clang-tools-19 libamdhip64-dev rocm-device-libs librocprim-dev ;;
     emulator) require_packages libboost-context-dev ;;
   esac
 }
