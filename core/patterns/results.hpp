@@ -51,7 +51,14 @@ COHORT_FUNCTION std::size_t value_count([[maybe_unused]] const Rules& rules) {
   }
 }
 
+/// A reducer for nested reductions needs only reference().
 template <class Tag, Reducer R>
+COHORT_FORCEINLINE_FUNCTION auto reduction_by(const R& reducer) {
+  return Reduction<Tag, R, typename R::value_type, HostSpace>(reducer, &reducer.reference(), true);
+}
+
+template <class Tag, Reducer R>
+  requires requires { typename R::result_view_type; }
 COHORT_FORCEINLINE_FUNCTION auto reduction_by(const R& reducer) {
   using Memory = typename R::result_view_type::memory_space;
   using Adapter = Reduction<Tag, R, typename R::value_type, Memory>;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cohort/core/atomics/atomics.hpp>
+#include <cohort/core/patterns/team_collectives.hpp>
 #include <cohort/core/view/view.hpp>
 
 #include <cstdint>
@@ -76,6 +77,35 @@ class AcquireUniqueToken {
  private:
   token_type token_;
   size_type value_;
+};
+
+/// Holds one value for a whole team. All its threads must construct and destroy this together.
+template <class Policy>
+class AcquireTeamUniqueToken {
+ public:
+  using token_type = UniqueToken<typename Policy::execution_space>;
+  using size_type = typename token_type::size_type;
+  using team_member_type = typename Policy::member_type;
+
+  COHORT_FUNCTION AcquireTeamUniqueToken(const token_type& token, const team_member_type& team)
+      : token_(token), team_(team) {
+    single(PerTeam(team_), [&](size_type& value) { value = token_.acquire(); }, value_);
+  }
+  AcquireTeamUniqueToken(const AcquireTeamUniqueToken&) = delete;
+  AcquireTeamUniqueToken& operator=(const AcquireTeamUniqueToken&) = delete;
+  COHORT_FUNCTION ~AcquireTeamUniqueToken() {
+    team_.team_barrier();
+    single(PerTeam(team_), [&] { token_.release(value_); });
+  }
+
+  COHORT_FUNCTION size_type value() const { return value_; }
+  /// It needs no scratch memory.
+  static std::size_t shmem_size() { return 0; }
+
+ private:
+  token_type token_;
+  const team_member_type& team_;
+  size_type value_ = 0;
 };
 
 }  // namespace cohort

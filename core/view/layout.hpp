@@ -19,6 +19,8 @@ struct PackedLayout {
   static constexpr bool is_extent_constructible = true;
 
   std::size_t dimension[max_rank];
+  /// The distance between the starts of two contiguous rows, if there are gaps between them.
+  std::size_t stride = unspecified_extent;
 
   template <IndexLike... Extents>
     requires(sizeof...(Extents) <= max_rank)

@@ -1,6 +1,7 @@
 // From a View's indices to an offset in its memory.
 #pragma once
 
+#include <cohort/core/error.hpp>
 #include <cohort/core/view/layout.hpp>
 
 #include <cstddef>
@@ -36,6 +37,8 @@ class Mapping<Layout, Extents, std::index_sequence<R...>> {
                                                 : dynamic == 1             ? 1
                                                                            : dynamic - 1;
   static constexpr std::size_t first_stored = is_left ? 1 : 0;
+  static constexpr bool can_be_pitched = !is_strided && rank == 2 && dynamic != 0;
+  static constexpr std::size_t slowest = is_left ? rank - 1 : 0;
 
   COHORT_FUNCTION static constexpr bool stores_stride(std::size_t r) {
     return r + 1 > first_stored && r + 1 <= first_stored + stored_strides;
@@ -67,6 +70,15 @@ class Mapping<Layout, Extents, std::index_sequence<R...>> {
       (set_stride(R, layout.stride[R]), ...);
     } else {
       (set_stride(R, packed_stride(R)), ...);
+      if constexpr (can_be_pitched) {
+        const bool has_gaps =
+            layout.stride != unspecified_extent && layout.stride > stride(slowest);
+        if (has_gaps) set_stride(slowest, layout.stride);
+      } else if (rank > 1 && layout.stride != unspecified_extent &&
+                 layout.stride > extent(is_left ? 0 : rank - 1)) {
+        fail_anywhere(
+            "A layout's stride needs a View of rank 2 with a run-time extent. Use LayoutStride.");
+      }
     }
   }
 
@@ -85,7 +97,7 @@ class Mapping<Layout, Extents, std::index_sequence<R...>> {
     const Mapping result = like(other);
     return ((result.extent(R) == other.extent(R)) && ...) &&
            (is_strided || result.size() == 0 ||
-            ((result.extent(R) == 1 || R == (is_left ? rank - 1 : 0)
+            ((result.extent(R) == 1 || R == slowest
                   ? result.extent(R) == 1 || result.stride(R) == other.stride(R)
                   : result.packed_stride(R) == other.stride(R)) &&
              ...));
@@ -115,6 +127,9 @@ class Mapping<Layout, Extents, std::index_sequence<R...>> {
     Layout result;
     ((result.dimension[R] = extent(R)), ...);
     if constexpr (is_strided) ((result.stride[R] = stride(R)), ...);
+    if constexpr (can_be_pitched) {
+      if (stride(slowest) != packed_stride(slowest)) result.stride = stride(slowest);
+    }
     return result;
   }
   COHORT_FUNCTION Geometry geometry() const { return {rank, {extent(R)...}, {stride(R)...}}; }

@@ -54,7 +54,9 @@ template <class Source, class... Given>
 Mirror<Source, Given...> new_mirror(const Source& source, const Given&... given) {
   auto options = detail::mirror_options(given...);
   if (options.label.empty()) options.label = source.label() + "_mirror";
-  return Mirror<Source, Given...>(std::move(options), source.layout());
+  auto layout = source.layout();
+  if constexpr (decltype(layout)::is_extent_constructible) layout.stride = unspecified_extent;
+  return Mirror<Source, Given...>(std::move(options), layout);
 }
 
 template <class Source, class... Given>

@@ -30,6 +30,10 @@ struct RankConstant {
 template <class T>
 concept ScratchSpace = requires(const T& scratch) { scratch.get_shmem_aligned(8, 8); };
 
+template <class Traits, class T, class Space>
+using RuntimeView = View<DataType<T, Shape<Traits::rank>>, typename Traits::array_layout, Space,
+                         typename Traits::memory_traits>;
+
 /// The layout with these extents, for a View with `Traits`.
 template <class Traits, class... Extents>
 COHORT_FUNCTION auto layout_of(Extents... extents) {
@@ -73,6 +77,11 @@ class View : public ViewTraits<Data, Properties...> {
       View<typename traits::non_const_data_type, array_layout,
            Device<DefaultHostExecutionSpace, typename traits::host_mirror_space::memory_space>>;
   using HostMirror = host_mirror_type;
+  // One spelling for all Views that are alike, so that templates are instantiated less often.
+  using uniform_type = type;
+  using uniform_const_type = const_type;
+  using uniform_runtime_type = detail::RuntimeView<traits, value_type, device_type>;
+  using uniform_runtime_const_type = detail::RuntimeView<traits, const value_type, device_type>;
   using map_type = detail::Mapping<array_layout, typename traits::dimension>;
 
   static constexpr detail::RankConstant<traits::rank> rank = {};

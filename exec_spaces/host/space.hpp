@@ -31,6 +31,12 @@ class Space : public Handle {
   COHORT_FUNCTION Space() : Handle(K) {}
   explicit Space(const Handle& handle) : Handle(handle) {}
 
+#ifdef COHORT_STATIC_CONCURRENCY
+  /// Kokkos 4 programs write Space::concurrency(), and C++ cannot have both that and the member.
+  /// As there, `partition.concurrency()` then counts the default instance's threads.
+  static int concurrency(const Handle& instance = Handle(K)) { return instance.concurrency(); }
+#endif
+
   /// Work sent here from now on waits for the work already sent to `other`.
   template <ExecutionSpace Other>
   void wait_for(const Other& other) const {

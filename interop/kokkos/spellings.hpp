@@ -73,6 +73,19 @@ Policy prefer(const Policy& policy, Hint /*hint*/) {
 
 }  // namespace Experimental
 
+/// For Views that may show memory of any space. It allocates none.
+struct AnonymousSpace {
+  using memory_space = AnonymousSpace;
+  using execution_space = DefaultExecutionSpace;
+  using device_type = Device<execution_space, AnonymousSpace>;
+  using size_type = std::size_t;
+
+  static constexpr bool is_anonymous = true;
+  template <class Execution>
+  static constexpr bool reachable_from = true;
+  static constexpr const char* name() { return "Anonymous"; }
+};
+
 template <class T>
 COHORT_FORCEINLINE_FUNCTION T volatile_load(const volatile T* source) {
   return cohort::atomic_load(const_cast<T*>(source));

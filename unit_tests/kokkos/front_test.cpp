@@ -103,6 +103,56 @@ TEST(KokkosFront, GivesPartitionsInEveryForm) {
   EXPECT_NE(first, second);
 }
 
+TEST(KokkosFront, AsksASpaceForItsConcurrencyWithoutAnInstance) {
+  const auto parts = Kokkos::Experimental::partition_space(Host(), 1, 1000);
+  EXPECT_EQ(Host::concurrency(), Kokkos::num_threads());
+  EXPECT_EQ(Host::concurrency(parts[0]), 1);
+}
+
+TEST(KokkosFront, KeepsTheGapsOfABlockInItsLayout) {
+  using Matrix = Kokkos::View<int**, Kokkos::LayoutRight, Host>;
+  const Matrix whole("whole", 4, 9);
+  const auto block = Kokkos::subview(whole, Kokkos::ALL, std::pair(2, 5));
+  const Matrix::uniform_const_type wrapped(block.data(), block.layout());
+  EXPECT_EQ(&wrapped(3, 1), &whole(3, 3));
+  EXPECT_EQ(Kokkos::create_mirror(block).span(), 12);
+  const Kokkos::View<int**, Kokkos::LayoutRight, Kokkos::AnonymousSpace> anywhere = block;
+  EXPECT_EQ(&anywhere(3, 1), &whole(3, 3));
+}
+
+/// Has none of the members that name a View.
+struct Longest {
+  using reducer = Longest;
+  using value_type = int;
+  int& result;
+
+  KOKKOS_FUNCTION void init(int& value) const { value = -1; }
+  KOKKOS_FUNCTION void join(int& into, const int& from) const { into = Kokkos::max(into, from); }
+  KOKKOS_FUNCTION int& reference() const { return result; }
+};
+
+struct UseTeamToken {
+  using Teams = Kokkos::TeamPolicy<Host>;
+  Kokkos::Experimental::UniqueToken<Host> tokens;
+  Kokkos::View<int*, Host> totals;
+
+  KOKKOS_FUNCTION void operator()(const Teams::member_type& team) const {
+    const Kokkos::Experimental::AcquireTeamUniqueToken<Teams> token(tokens, team);
+    int longest = 0;
+    Kokkos::parallel_reduce(
+        Kokkos::TeamThreadRange(team, 8), [](int i, int& most) { most = Kokkos::max(most, i); },
+        Longest{longest});
+    if (team.team_rank() == team.team_size() - 1) totals(token.value()) += longest;
+  }
+};
+
+TEST(KokkosFront, GivesEachTeamATokenAndTakesAMinimalReducer) {
+  const UseTeamToken kernel{Kokkos::Experimental::UniqueToken<Host>(2),
+                            Kokkos::View<int*, Host>("totals", 2)};
+  Kokkos::parallel_for(UseTeamToken::Teams(50, std::min(2, Host().concurrency())), kernel);
+  EXPECT_EQ(kernel.totals(0) + kernel.totals(1), 50 * 7);
+}
+
 TEST(KokkosFront, AcceptsHints) {
   namespace KE = Kokkos::Experimental;
   const auto hinted = KE::require(Range(0, 9), KE::WorkItemProperty::HintLightWeight);
