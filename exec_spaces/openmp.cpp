@@ -36,8 +36,9 @@ class OpenMPWorkers final : public Workers {
   void run(Function function, void* context, bool needs_all) override {
     const bool was_dynamic = needs_all && omp_get_dynamic() != 0;
     if (was_dynamic) omp_set_dynamic(0);
-#pragma omp parallel num_threads(placement_.threads()) firstprivate(function, context)
-    function(context, omp_get_thread_num(), omp_get_num_threads());
+    const std::uint32_t round = ++round_;
+#pragma omp parallel num_threads(placement_.threads()) firstprivate(function, context, round)
+    function(context, {omp_get_thread_num(), omp_get_num_threads(), round});
     if (was_dynamic) omp_set_dynamic(1);
   }
 
@@ -48,6 +49,7 @@ class OpenMPWorkers final : public Workers {
   }
 
   const Placement& placement_;
+  std::uint32_t round_ = 0;
   std::thread::id starter_ = std::this_thread::get_id();
 };
 

@@ -82,6 +82,7 @@ struct ExtremeReducer
     : BuiltinReducer<Self, ValLocScalar<std::remove_cv_t<Scalar>, std::remove_cv_t<Index>>, Space,
                      Grouping::exact> {
   using ExtremeReducer::BuiltinReducer::BuiltinReducer;
+  static constexpr bool impl_is_idempotent = true;
   using scalar_type = std::remove_cv_t<Scalar>;
   using index_type = std::remove_cv_t<Index>;
   using value_type = ValLocScalar<scalar_type, index_type>;
@@ -99,6 +100,7 @@ struct ExtremesReducer
     : BuiltinReducer<Self, MinMaxLocScalar<std::remove_cv_t<Scalar>, std::remove_cv_t<Index>>,
                      Space, Grouping::exact> {
   using ExtremesReducer::BuiltinReducer::BuiltinReducer;
+  static constexpr bool impl_is_idempotent = true;
   using scalar_type = std::remove_cv_t<Scalar>;
   using index_type = std::remove_cv_t<Index>;
   using value_type = MinMaxLocScalar<scalar_type, index_type>;

@@ -84,16 +84,28 @@ template <class Range, class Functor, class Tail = TypeList<>>
 using NestedRows = Rows<Counter<typename Range::index_type, Range::rank, Functor, void, Tail>,
                         Range::rank, Range::left_is_fastest>;
 
-template <class Adapter, class Functor>
+template <class Adapter, class Rules>
 struct JoinValues {
   const Adapter& reduction;
-  const Functor& functor;
+  Rules rules;
 
   template <class T>
   COHORT_FORCEINLINE_FUNCTION void operator()(T& into, const T& from) const {
-    reduction.join(functor, &into, &from);
+    reduction.join(rules, &into, &from);
   }
 };
+
+/// The team's collectives are calls that the compiler cannot see through. If the functor went
+/// into them, every variable that it captures would have to stay in memory.
+template <class Adapter, class Functor>
+COHORT_FORCEINLINE_FUNCTION auto join_of(const Adapter& reduction,
+                                         [[maybe_unused]] const Functor& functor) {
+  if constexpr (Adapter::joins_by_functor) {
+    return JoinValues<Adapter, const Functor&>{reduction, functor};
+  } else {
+    return JoinValues<Adapter, Absent>{reduction, {}};
+  }
+}
 
 /// Calls `target` for each point of the caller's share of `range`.
 template <class Walker, class Range, class Target>
@@ -101,10 +113,7 @@ COHORT_FORCEINLINE_FUNCTION void walk_share(const Range& range, const Target& ta
   const Group<Range> group{range.team};
   Walker rows(range.axes);
   if constexpr (Group<Range>::on_host) {
-    if (!group.seek_share(rows, range.points())) return;
-    while (rows.next()) {
-      for (auto i = rows.begin; i != rows.end; ++i) rows.call(target, i);
-    }
+    if (group.seek_share(rows, range.points())) detail::walk_rest(rows, target);
   } else {
     const std::uint64_t points = range.points();
     for (std::uint64_t point = group.rank(); point < points; point += group.size()) {
@@ -162,7 +171,7 @@ COHORT_FORCEINLINE_FUNCTION auto scan_range(const Range& range, const Adapter& r
   using Value = typename Adapter::value_type;
   using Step = ScanStep<Adapter, Functor>;
   const Group<Range> group{range.team};
-  const JoinValues<Adapter, Functor> join{reduction, functor};
+  const auto join = detail::join_of(reduction, functor);
   Value identity;
   reduction.init(functor, &identity);
   Value total = identity;
@@ -216,8 +225,7 @@ COHORT_FORCEINLINE_FUNCTION void parallel_reduce(const Range& range, const Funct
     detail::walk_share<Walker>(range,
                                detail::Accumulate<Adapter, Functor>{reduction, functor, &value});
   }
-  detail::Group<Range>{range.team}.reduce(value,
-                                          detail::JoinValues<Adapter, Functor>{reduction, functor});
+  detail::Group<Range>{range.team}.reduce(value, detail::join_of(reduction, functor));
   reduction.finish(functor, &value);
   reduction.each_result(&value, detail::StoreResult());
 }

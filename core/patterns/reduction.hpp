@@ -2,6 +2,7 @@
 // elements of value_type in a row, passed as a pointer to the first.
 //
 //   init(functor, value)                    constructs the identity in raw memory
+//   start_term(functor, term, current)      the same, or a copy if joining that changes nothing
 //   join(functor, into, from)               `from` stands for later indices than `into`
 //   apply(functor, value, indices...)       calls the kernel of a reduction
 //   apply_scan(functor, value, index, final)
@@ -9,6 +10,7 @@
 //   each_result(value, visit)               visit(to, from, count, std::type_identity<Memory>) for
 //                                           each place in `Memory` that receives part of the total
 //   blocks()                                whether the caller reads the results without a fence
+//   joins_by_functor                        if not, join() ignores its functor
 //   grouping, is_array, arguments           the last is the kernel's parameters after the indices
 #pragma once
 
@@ -94,6 +96,7 @@ class Reduction {
   using arguments = TypeList<Argument>;
   using scan_arguments = TypeList<Argument, bool>;
   static constexpr Grouping grouping = find_grouping();
+  static constexpr bool joins_by_functor = custom_join && !std::is_same_v<Source, Rules>;
 
   /// `owner` keeps `result` alive; a null `result` drops the total.
   COHORT_FORCEINLINE_FUNCTION Reduction(const Source& source, value_type* result, bool blocks,
@@ -108,6 +111,17 @@ class Reduction {
                                         value_type* value) const {
     for (std::size_t k = 0; k != count(); ++k) ::new (value + k) value_type();
     if constexpr (custom_init) call_init<Tag>(rules(functor), argument(value));
+  }
+
+  template <class Functor>
+  COHORT_FORCEINLINE_FUNCTION void start_term([[maybe_unused]] const Functor& functor,
+                                              value_type* term,
+                                              [[maybe_unused]] const value_type* current) const {
+    if constexpr (requires { Source::impl_is_idempotent; }) {
+      *term = *current;
+    } else {
+      init(functor, term);
+    }
   }
 
   template <class Functor>
@@ -210,10 +224,11 @@ struct CombinedReduction<Tag, std::index_sequence<I...>, Parts...> {
   using value_type = Fields<std::index_sequence<I...>, typename Parts::value_type...>;
   using arguments = TypeList<typename Parts::value_type&...>;
   static constexpr bool is_array = false;
+  static constexpr bool joins_by_functor = false;
   static constexpr Grouping grouping =
-      ((Parts::grouping == Grouping::exact) && ...)     ? Grouping::exact
+      ((Parts::grouping == Grouping::exact) && ...)                             ? Grouping::exact
       : ((Parts::grouping == Grouping::ordered) || ...) || is_bulky<value_type> ? Grouping::ordered
-                                                        : Grouping::lanes;
+                                                                                : Grouping::lanes;
 
   Fields<std::index_sequence<I...>, Parts...> parts;
 
@@ -223,6 +238,11 @@ struct CombinedReduction<Tag, std::index_sequence<I...>, Parts...> {
   template <class Functor>
   COHORT_FORCEINLINE_FUNCTION void init(const Functor& functor, value_type* value) const {
     (field<I>(parts).init(functor, &field<I>(*value)), ...);
+  }
+  template <class Functor>
+  COHORT_FORCEINLINE_FUNCTION void start_term(const Functor& functor, value_type* term,
+                                              const value_type* current) const {
+    (field<I>(parts).start_term(functor, &field<I>(*term), &field<I>(*current)), ...);
   }
   template <class Functor>
   COHORT_FORCEINLINE_FUNCTION void join(const Functor& functor, value_type* into,

@@ -96,6 +96,22 @@ class Rows<Index, Rank, LeftIsFastest, std::index_sequence<R...>> {
     return true;
   }
 
+  /// After next(), takes the whole rows that follow a whole one in its plane, and returns how many.
+  /// step() moves to each. A plain loop over them lets the compiler hoist what they share.
+  COHORT_FORCEINLINE_FUNCTION std::uint64_t take_plane() {
+    if constexpr (Rank > 1) {
+      const auto row = static_cast<std::uint64_t>(axes_[fastest].extent);
+      if (static_cast<std::uint64_t>(end) - begin == row) {
+        std::uint64_t count = static_cast<std::uint64_t>(limit<second>()) - point_[second] - 1;
+        if (count * row > remaining_) count = remaining_ / row;
+        remaining_ -= count * row;
+        return count;
+      }
+    }
+    return 0;
+  }
+  COHORT_FORCEINLINE_FUNCTION void step() { ++point_[second]; }
+
   /// Calls `target` with the indices of the point at `i` in this run.
   template <class Target>
   COHORT_FORCEINLINE_FUNCTION void call(const Target& target, Index i) const {
@@ -107,6 +123,7 @@ class Rows<Index, Rank, LeftIsFastest, std::index_sequence<R...>> {
     return LeftIsFastest ? step : Rank - 1 - step;
   }
   static constexpr std::size_t fastest = LeftIsFastest ? 0 : Rank - 1;
+  static constexpr std::size_t second = Rank == 1 ? 0 : LeftIsFastest ? 1 : Rank - 2;
   static constexpr std::size_t slowest = Rank - 1 - fastest;
 
   template <std::size_t r>
@@ -137,5 +154,18 @@ class Rows<Index, Rank, LeftIsFastest, std::index_sequence<R...>> {
   Index point_[Rank] = {};
   std::uint64_t remaining_ = 0;
 };
+
+/// Calls `target` for each point that `rows` has still to walk.
+template <class Walker, class Target>
+COHORT_FORCEINLINE_FUNCTION void walk_rest(Walker& rows, const Target& target) {
+  while (rows.next()) {
+    const auto begin = rows.begin;
+    const auto end = rows.end;
+    for (std::uint64_t more = rows.take_plane();; --more, rows.step()) {
+      for (auto i = begin; i != end; ++i) rows.call(target, i);
+      if (more == 0) break;
+    }
+  }
+}
 
 }  // namespace cohort::detail

@@ -24,6 +24,13 @@ class CostModel {
     return (penalty == 0 || is_congested_) && ns != 0 && ns < break_even_ns();
   }
 
+  /// How many pieces would each repay being claimed, under the dynamic schedule.
+  static std::uint64_t worthwhile_pieces(const Job& job) {
+    constexpr double piece_ns = 2'000;
+    const double ns = static_cast<double>(job.points) * load(job.site->ns_per_point);
+    return ns == 0 ? job.points : static_cast<std::uint64_t>(std::min(ns / piece_ns, 1e9));
+  }
+
   /// Whether a cheap kernel whose first `fraction` took `ns` must hand the rest to threads.
   bool is_overdue(std::int64_t ns, double fraction) const {
     return net(ns) > 4 * break_even_ns() * fraction + fork_ns();

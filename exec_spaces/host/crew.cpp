@@ -37,7 +37,7 @@ class Crew final : public Workers {
 
   void run(Function function, void* context, bool /*needs_all*/) override {
     announce(function, context);
-    function(context, 0, size_);
+    function(context, {0, size_, round_});
     await_children(0, round_);
   }
 
@@ -70,7 +70,7 @@ class Crew final : public Workers {
     for (std::uint32_t round = 1;; ++round) {
       order_.round.await(round);
       if (order_.function == nullptr) return;
-      order_.function(order_.context, rank, size_);
+      order_.function(order_.context, {rank, size_, round});
       await_children(rank, round);
       reports_[static_cast<std::size_t>(rank)].round.raise_to(round);
     }

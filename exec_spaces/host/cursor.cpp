@@ -11,14 +11,21 @@ bool Share::next() { return static_cast<Cursor*>(this)->advance(); }
 void Share::await_carry() { static_cast<Cursor*>(this)->receive_carry(); }
 void Share::pass_carry() { static_cast<Cursor*>(this)->send_carry(); }
 
-Cursor::Cursor(Launch& launch, int rank, int threads)
-    : launch_(launch), job_(launch.job_), plan_(launch.plan_), team_(rank), teams_(threads) {
+Cursor::Cursor(const Launch& launch, Workers::Turn turn)
+    : launch_(launch),
+      workplace_(*launch.workplace_),
+      job_(*launch.job_),
+      plan_(*launch.plan_),
+      team_(turn.rank),
+      teams_(turn.threads) {
+  const auto [rank, threads, round] = turn;
   axes = job_.axes;
   is_alone = threads == 1;
+  seat_.round = round;
   if (job_.team_size == 0) return;
 
   seat = &seat_;
-  seat_.launch = &launch;
+  seat_.workplace = &workplace_;
   seat_.size = job_.team_size;
   if (seat_.size != 1) {
     team_ = rank / seat_.size;
@@ -34,7 +41,7 @@ Cursor::Cursor(Launch& launch, int rank, int threads)
   cut(seat_.thread_scratch, launch.scratch().thread_private(rank), job_.scratch.per_thread);
 }
 
-Cursor::Cursor(Launch& launch, bool is_timed) : Cursor(launch, 0, 1) {
+Cursor::Cursor(const Launch& launch, bool is_timed) : Cursor(launch, Workers::Turn()) {
   is_only_thread_ = true;
   is_timed_ = is_timed;
   if (job_.code->pattern == Pattern::reduce) subtotals = &launch.first_subtotals();
@@ -65,9 +72,9 @@ bool Cursor::take_alone() {
   units_taken_ = end_;
   if (!is_timed_) return std::exchange(end_, units) != units;
 
-  CostModel& cost = launch_.workplace_.cost;
+  CostModel& cost = workplace_.cost;
   if (end_ == 0) {
-    end_ = divide_up(units, 4 * static_cast<std::uint64_t>(launch_.workplace_.threads));
+    end_ = divide_up(units, 4 * static_cast<std::uint64_t>(workplace_.threads));
     if (end_ > lane_count) end_ -= end_ % lane_count;
     started_ns_ = now_ns();
     return true;
@@ -85,9 +92,8 @@ bool Cursor::take_alone() {
 bool Cursor::take_piece() {
   const std::uint64_t pieces = launch_.pieces_;
   const std::uint64_t position = static_cast<std::uint64_t>(seat_.rank) * pieces;
-  if (subtotals != nullptr) launch_.merge_upwards(position + piece_);
-  // Relaxed: this only cuts short work whose result is lost anyway.
-  if (launch_.has_failed_.load(std::memory_order_relaxed)) return false;
+  if (subtotals != nullptr) launch_.merge_upwards(position + piece_, seat_.round);
+  if (workplace_.has_failed.load(std::memory_order_relaxed)) return false;
 
   if (job_.chunk != 0 && job_.code->pattern != Pattern::scan) {
     piece_ = claim_dynamically();
@@ -131,21 +137,21 @@ std::uint64_t Cursor::claim_from(int victim) {
   const auto owners = static_cast<std::uint64_t>(launch_.teams_);
   const std::uint64_t first_piece = launch_.pieces_ * victim / owners;
   const std::uint64_t count = launch_.pieces_ * (victim + 1) / owners - first_piece;
-  const std::uint64_t fresh = launch_.stamp(0);
   // Relaxed: the word only shares out numbers, and publishes no data.
-  auto& word = launch_.desk(victim).pieces_taken;
+  auto& word = workplace_.desk(victim).pieces_taken;
   std::uint64_t seen = word.load(std::memory_order_relaxed);
   for (;;) {
-    const std::uint64_t taken = (seen ^ fresh) >> 32 == 0 ? seen - fresh : 0;
+    const std::uint64_t taken = count_in(seat_.round, seen);
     if (taken >= count) return none;
-    if (word.compare_exchange_weak(seen, fresh + taken + 1, std::memory_order_relaxed)) {
+    if (word.compare_exchange_weak(seen, stamp(seat_.round, taken + 1),
+                                   std::memory_order_relaxed)) {
       return first_piece + taken;
     }
   }
 }
 
 void Cursor::describe_units() {
-  if (plan_.is_tiled) {
+  if (plan_.tiles != 0) {
     axes = tile_;
     first = 0;
     last = Tiling(job_).locate(unit_++, tile_);
@@ -174,13 +180,12 @@ void Cursor::describe_lanes() {
 }
 
 void Cursor::receive_carry() const {
-  if (piece_ != 0) launch_.await(launch_.desk(team_).carry_for, static_cast<std::uint32_t>(piece_));
+  if (piece_ != 0) workplace_.await(workplace_.desk(team_).carry_for, stamp(seat_.round, piece_));
 }
 
 void Cursor::send_carry() const {
-  launch_.desk((team_ + 1) % teams_)
-      .carry_for.store(launch_.stamp(static_cast<std::uint32_t>(piece_ + 1)),
-                       std::memory_order_release);
+  Desk& successor = workplace_.desk((team_ + 1) % teams_);
+  successor.carry_for.store(stamp(seat_.round, piece_ + 1), std::memory_order_release);
 }
 
 }  // namespace cohort::detail::host

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cohort/exec_spaces/host/launch.hpp>
+#include <cohort/exec_spaces/host/team_member.hpp>
 
 #include <cstdint>
 
@@ -11,9 +12,8 @@ namespace cohort::detail::host {
 class Cursor : public Share {
  public:
   /// For the only thread of a launch.
-  Cursor(Launch& launch, bool is_timed);
-  /// For thread `rank` of `threads`.
-  Cursor(Launch& launch, int rank, int threads);
+  Cursor(const Launch& launch, bool is_timed);
+  Cursor(const Launch& launch, Workers::Turn turn);
 
   /// False for a thread that is left over when the others have formed teams.
   bool has_team() const { return team_ < teams_; }
@@ -36,7 +36,8 @@ class Cursor : public Share {
   void describe_units();
   void describe_lanes();
 
-  Launch& launch_;
+  const Launch& launch_;
+  Workplace& workplace_;
   const Job& job_;
   const Plan& plan_;
   Seat seat_;

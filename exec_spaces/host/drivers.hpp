@@ -85,7 +85,7 @@ struct Working<Adapter, Value, true> {
   COHORT_ALWAYS_INLINE void store() const { *home = local; }
 };
 
-/// Like Accumulate, but the kernel adds its term to a fresh identity, which is then joined. So how
+/// Like Accumulate, but the kernel adds its term to a fresh value, which is then joined. So how
 /// a term is rounded or a tie is broken cannot depend on what the accumulator holds.
 template <class Adapter, class Functor>
 struct AccumulateAfresh {
@@ -96,7 +96,7 @@ struct AccumulateAfresh {
   template <class... Indices>
   COHORT_ALWAYS_INLINE void operator()(Indices&&... indices) const {
     typename Adapter::value_type term;
-    reduction.init(functor, &term);
+    reduction.start_term(functor, &term, value);
     reduction.apply(functor, &term, indices...);
     reduction.join(functor, value, &term);
   }
@@ -143,43 +143,48 @@ struct ReduceDriver {
     subtotals.push(1, grouping == Grouping::exact, values.bytes(), values);
   }
 
-  /// Whole groups of a row go to the lanes in turn. What is left of the row goes to the lanes by
-  /// its place in the leaf, which spreads short rows over all of them.
+  /// A row is cut into groups with a point for each lane, whose sums stay in registers. What is
+  /// left of a row goes to the next lanes that it fits, in a second set.
   COHORT_ALWAYS_INLINE static void leaf_in_lanes(const Operations& values, Walker& rows,
                                                  std::uint64_t points, const Share& share) {
     const Functor& functor = values.functor;
     const Adapter& reduction = values.reduction;
-    const auto first_lane = static_cast<unsigned>(share.first_lane);
-    const auto my_lanes = static_cast<unsigned>(share.last_lane) - first_lane;
+    const int first_lane = share.first_lane;
+    const int last_lane = share.last_lane;
+    const bool is_whole = last_lane - first_lane == lane_count;
     Lanes<Adapter> lanes(reduction, functor);
-    unsigned place = 0;
+    Lanes<Adapter> sets[2] = {lanes, lanes};  // Of groups when only some lanes are ours; of rests.
+    int next_lane = 0;
     for (rows.extend(points); rows.next();) {
-      const auto length = static_cast<unsigned>(rows.end - rows.begin);
-      const unsigned grouped = length - length % lane_count;
-      unsigned k = 0;
-      if (my_lanes == lane_count) {
-        for (Index i = rows.begin; k != grouped; k += lane_count, i += lane_count) {
-          COHORT_KEEP_LOOP
-          for (int lane = 0; lane != lane_count; ++lane) {
-            rows.call(Target{reduction, functor, lanes.values + lane},
-                      static_cast<Index>(i + lane));
-          }
+      Index i = rows.begin;
+      int left = static_cast<int>(rows.end - i);
+      for (; is_whole && left >= lane_count; left -= lane_count, i += lane_count) {
+        COHORT_KEEP_LOOP
+        for (int lane = 0; lane != lane_count; ++lane) {
+          rows.call(Target{reduction, functor, lanes.values + lane}, static_cast<Index>(i + lane));
         }
       }
-      for (; k != length; ++k) {
-        const unsigned lane = (k < grouped ? k : place + k) % lane_count;
-        if (lane - first_lane >= my_lanes) continue;
-        rows.call(Target{reduction, functor, lanes.values + lane},
-                  static_cast<Index>(rows.begin + k));
+      for (int length = 0; left != 0; left -= length, i += length) {
+        length = left < lane_count ? left : lane_count;
+        const int start = next_lane + length <= lane_count ? next_lane : 0;
+        if (length != lane_count) next_lane = start + length;
+        Value* const sums = sets[length != lane_count].values + start;
+        const int end = last_lane - start < length ? last_lane - start : length;
+        for (int k = first_lane > start ? first_lane - start : 0; k < end; ++k) {
+          rows.call(Target{reduction, functor, sums + k}, static_cast<Index>(i + k));
+        }
       }
-      place += length;
     }
+    if (!is_whole) lanes = sets[0];
+    for (int lane = 0; lane != lane_count; ++lane) {
+      reduction.join(functor, lanes.values + lane, sets[1].values + lane);
+    }
+    if (!is_whole) sets[0] = lanes;
 
     Subtotals& subtotals = *share.subtotals;
-    const bool is_whole = my_lanes == lane_count;
-    for (unsigned k = 0; k != (is_whole ? 1 : my_lanes); ++k) {
+    for (int lane = first_lane; lane != last_lane; lane += is_whole ? lane_count : 1) {
       ::new (subtotals.at(subtotals.depth, sizeof(Value)))
-          Value(is_whole ? lanes.total(reduction, functor) : lanes.values[first_lane + k]);
+          Value(is_whole ? lanes.total(reduction, functor) : sets[0].values[lane]);
       subtotals.push(is_whole ? lane_count : 1, false, sizeof(Value), values);
     }
   }
@@ -277,24 +282,24 @@ struct ScanDriver {
   /// Both passes in one loop. Their chains of additions overlap, so it costs as much as one.
   COHORT_ALWAYS_INLINE static void scan_alone(const Operations& values, const Share& share,
                                               bool is_last_piece) {
-    auto* const carry = static_cast<Value*>(share.carry);
-    Value* const total_slot = carry + values.reduction.count();
+    Working<Adapter> carry{static_cast<Value*>(share.carry)};
+    Value* const total_slot = carry.home + values.reduction.count();
     Value* const running_slot = total_slot + values.reduction.count();
     Walker rows(share);
-    for (auto start = share.first; start < share.last; start += share.leaf) {
+    for (auto start = share.first, last = share.last; start < last; start += share.leaf) {
       values.reduction.init(values.functor, total_slot);
-      values.copy(running_slot, carry);
       Working<Adapter> total{total_slot};
+      values.copy(running_slot, carry.get());
       Working<Adapter> running{running_slot};
       walk_leaf(values, rows, leaf_points(share, start), total.get(), running.get());
-      total.store();
-      values(carry, total_slot);
-      if (is_last_piece && start + share.leaf >= share.last) {
-        values.destroy(carry);
-        values.copy(carry, running.get());
+      values(carry.get(), total.get());
+      if (is_last_piece && start + share.leaf >= last) {
+        values.destroy(carry.get());
+        values.copy(carry.get(), running.get());
       }
-      values.destroy(running_slot);
+      values.destroy(running.get());
     }
+    carry.store();
   }
 
   static constexpr Code code = {Pattern::scan,

@@ -40,6 +40,7 @@ struct Code {
 
 inline constexpr std::size_t max_axes = 6;
 
+/// Jobs are compared as bytes, so the members leave no gaps.
 struct Job {
   const Code* code = nullptr;
   const void* functor = nullptr;
@@ -52,9 +53,9 @@ struct Job {
 
   Site* site = nullptr;
   ScratchRequest scratch;
-  std::size_t rank = 1;
-  bool left_is_fastest = true;
-  bool is_tiled = false;
+  std::uint32_t rank = 1;
+  std::uint16_t left_is_fastest = 1;
+  std::uint16_t is_tiled = 0;
   std::int64_t tile[max_axes] = {};
 };
 

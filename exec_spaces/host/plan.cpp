@@ -12,7 +12,7 @@ namespace {
 
 /// Lanes enough for every thread of a large machine, until rows reach their longest.
 void size_lanes(const Job& job, Plan& plan) {
-  const std::uint64_t rows = std::clamp<std::uint64_t>(divide_up(job.points, 512), 1, 256);
+  const std::uint64_t rows = std::clamp<std::uint64_t>(divide_up(job.points, 256), 1, 256);
   plan.leaf = rows * lane_count;
   plan.units_per_leaf = lane_count;
   plan.units = job.points / plan.leaf * lane_count +
@@ -22,7 +22,7 @@ void size_lanes(const Job& job, Plan& plan) {
 /// Each leaf costs an init and a join, so larger values get fewer and longer leaves.
 void size_leaves(const Job& job, Plan& plan, std::uint64_t most_leaves, std::uint64_t longest) {
   const std::uint64_t bytes = std::max<std::size_t>(job.value_bytes, 1);
-  const std::uint64_t leaves = std::clamp<std::uint64_t>(32768 / bytes, 16, most_leaves);
+  const std::uint64_t leaves = std::clamp<std::uint64_t>(4096 / bytes, 16, most_leaves);
   plan.leaf =
       std::clamp<std::uint64_t>(divide_up(job.points, leaves), 1, std::max(longest, 16 * bytes));
   plan.units = divide_up(job.points, plan.leaf);
@@ -70,9 +70,8 @@ Plan::Plan(const Job& job, int threads) : units(job.points) {
     if (job.chunk != 0) pieces_per_team = 128;
     // One thread keeps to index order, and a few tiles would be shared out unevenly.
     if (job.is_tiled && threads > 1 && job.points != 0) {
-      const std::uint64_t tiles = Tiling(job).count();
-      is_tiled = tiles >= 8 * static_cast<std::uint64_t>(threads);
-      if (is_tiled) units = tiles;
+      const std::uint64_t count = Tiling(job).count();
+      if (count >= 8 * static_cast<std::uint64_t>(threads)) units = tiles = count;
     }
   }
   if (job.team_size != 0) {

@@ -29,7 +29,7 @@ struct Plan {
   std::uint64_t scan_units = 0;
   /// The room for one piece's Subtotals.
   std::size_t subtotal_bytes = 0;
-  bool is_tiled = false;
+  std::uint64_t tiles = 0;  ///< 0 unless the units are tiles.
   ScratchSizes scratch;
 };
 

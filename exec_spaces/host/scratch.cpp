@@ -33,10 +33,10 @@ void Scratch::grow(const ScratchSizes& wanted, Workers* workers) {
     growth.bytes += growth.sizes.*region;
   }
 
-  const Workers::Function allocate = [](void* context, int rank, int threads) {
+  const Workers::Function allocate = [](void* context, Workers::Turn turn) {
     auto& [sizes, bytes, blocks] = *static_cast<Growth*>(context);
-    for (auto thread = static_cast<std::size_t>(rank); thread < blocks.size();
-         thread += static_cast<std::size_t>(threads)) {
+    for (auto thread = static_cast<std::size_t>(turn.rank); thread < blocks.size();
+         thread += static_cast<std::size_t>(turn.threads)) {
       blocks[thread].reset(static_cast<char*>(std::aligned_alloc(separate_lines, bytes)));
       if (blocks[thread] == nullptr) return;
       std::memset(blocks[thread].get(), 0, std::min(bytes, eagerly_touched_bytes));
@@ -44,7 +44,7 @@ void Scratch::grow(const ScratchSizes& wanted, Workers* workers) {
   };
   // Sanitizers stop the program at a request that cannot be an address range at all.
   if (growth.bytes < impossible_bytes >> 20) {
-    workers != nullptr ? workers->run(allocate, &growth, false) : allocate(&growth, 0, 1);
+    workers != nullptr ? workers->run(allocate, &growth, false) : allocate(&growth, {});
   }
   if (std::ranges::find(growth.blocks, Block()) != growth.blocks.end()) {
     fail("There is no memory for %zu bytes of scratch on each of %zu threads. Ask for less.",

@@ -10,7 +10,7 @@
 
 namespace cohort::detail::host {
 
-class Launch;
+struct Workplace;
 
 /// A thread's place in its team, for the length of a launch.
 struct Seat {
@@ -30,7 +30,8 @@ struct Seat {
   Region team_scratch[2];
   Region thread_scratch[2];
 
-  Launch* launch = nullptr;
+  Workplace* workplace = nullptr;
+  std::uint32_t round = 0;
   int leader = 0;  ///< The instance's thread that has rank 0 in this team.
   std::uint32_t exchanges = 0;
 

@@ -12,8 +12,14 @@ namespace cohort::detail::host {
 /// Data that different threads write is kept this far apart: processors fetch lines in pairs.
 inline constexpr std::size_t separate_lines = 128;
 
+/// Roughly nanoseconds, which is all that tuning needs. x86's counter, at 2 to 4 GHz, is read in a
+/// third of the time that the system's clock takes.
 inline std::int64_t now_ns() {
+#if defined(__x86_64__)
+  return static_cast<std::int64_t>(__builtin_ia32_rdtsc() / 8 * 3);
+#else
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+#endif
 }
 
 inline void relax() {

@@ -62,9 +62,8 @@ using WalkerFor = typename decltype(walker_type<Policy, Functor, Tail>())::type;
 /// Calls `target` for the next `count` points.
 template <class Walker, class Target>
 COHORT_ALWAYS_INLINE void walk(Walker& rows, std::uint64_t count, const Target& target) {
-  for (rows.extend(count); rows.next();) {
-    for (auto i = rows.begin, end = rows.end; i != end; ++i) rows.call(target, i);
-  }
+  rows.extend(count);
+  detail::walk_rest(rows, target);
 }
 
 /// A thread's own copy of the functor lets the compiler see that stores do not change it. A copy

@@ -3,6 +3,7 @@
 
 #include <cohort/exec_spaces/host/placement.hpp>
 
+#include <cstdint>
 #include <memory>
 
 namespace cohort::detail::host {
@@ -10,8 +11,13 @@ namespace cohort::detail::host {
 /// The threads of one instance. Constructing this starts them, and destroying it stops them.
 class Workers {
  public:
-  /// `threads` is how many were granted. It must not throw.
-  using Function = void (*)(void* context, int rank, int threads);
+  struct Turn {
+    int rank = 0;
+    int threads = 1;          ///< How many were granted.
+    std::uint32_t round = 0;  ///< Counts the calls of run().
+  };
+  /// It must not throw.
+  using Function = void (*)(void* context, Turn turn);
 
   Workers() = default;
   Workers(const Workers&) = delete;

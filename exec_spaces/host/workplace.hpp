@@ -1,0 +1,84 @@
+// The memory through which the threads of an instance cooperate. For .cpp files only.
+#pragma once
+
+#include <cohort/exec_spaces/host/cost_model.hpp>
+#include <cohort/exec_spaces/host/plan.hpp>
+#include <cohort/exec_spaces/host/scratch.hpp>
+#include <cohort/exec_spaces/host/waiting.hpp>
+
+#include <atomic>
+#include <cstdint>
+#include <exception>
+#include <vector>
+
+namespace cohort::detail::host {
+
+/// A count with the round that wrote it in its upper half, so nothing is reset between launches.
+using StampedCount = std::atomic<std::uint64_t>;
+
+inline std::uint64_t stamp(std::uint32_t round, std::uint64_t count) {
+  return std::uint64_t{round} << 32 | static_cast<std::uint32_t>(count);
+}
+
+/// 0 if another round wrote `stamped`.
+inline std::uint32_t count_in(std::uint32_t round, std::uint64_t stamped) {
+  return stamped >> 32 == round ? static_cast<std::uint32_t>(stamped) : 0;
+}
+
+/// The words through which other threads reach one thread.
+struct alignas(separate_lines) Desk {
+  StampedCount pieces_taken = 0;  ///< Of this team's, under the dynamic schedule.
+  StampedCount carry_for = 0;     ///< The piece of a scan whose carry has arrived.
+  const void* shown = nullptr;    ///< See Seat::show.
+};
+
+/// Unwinds a thread that waits for one whose kernel has thrown.
+struct Cancelled {};
+
+struct Workplace {
+  explicit Workplace(int count)
+      : threads(count),
+        scratch(count),
+        desks(static_cast<std::size_t>(count)),
+        arrivals(desks.size() * Plan::most_subtotals),
+        cost(count) {}
+
+  Desk& desk(int thread) { return desks[static_cast<std::size_t>(thread)]; }
+
+  /// Returns once `word` holds `wanted`, with what was written before that.
+  void await(const StampedCount& word, std::uint64_t wanted) const {
+    const auto has_arrived = [&] { return word.load(std::memory_order_acquire) == wanted; };
+    const auto is_over = [&] {
+      return has_arrived() || has_failed.load(std::memory_order_relaxed);
+    };
+    // Dozing, rather than being woken, keeps a barrier's fast path to one plain store.
+    if (!poll(is_over)) {
+      while (!is_over()) std::this_thread::sleep_for(std::chrono::microseconds(50));
+    }
+    if (!has_arrived()) throw Cancelled();
+  }
+
+  const int threads;
+  Scratch scratch;
+  std::vector<Desk> desks;
+  /// How many of a group of Subtotals are complete.
+  std::vector<StampedCount> arrivals;
+
+  /// Set by the first thread whose kernel throws. Relaxed order is enough, because it only cuts
+  /// work short, and `error` is read after the threads have been joined.
+  std::atomic<bool> has_failed = false;
+  std::exception_ptr error;
+
+  /// Holds the description of the launch that the threads run; see Launch::brief.
+  alignas(separate_lines) unsigned char briefing[512] = {};
+
+  // Only the launching thread touches the rest.
+  alignas(separate_lines) CostModel cost;
+  struct {
+    std::int64_t ns = 0;
+    std::uint64_t units = 0;
+    int threads = 1;
+  } own_part;
+};
+
+}  // namespace cohort::detail::host
