@@ -73,6 +73,13 @@ Policy prefer(const Policy& policy, Hint /*hint*/) {
 
 }  // namespace Experimental
 
+namespace Tools::Experimental {
+using namespace ::cohort::Tools;
+}
+namespace Profiling::Experimental {
+using namespace ::cohort::Tools;
+}
+
 /// For Views that may show memory of any space. It allocates none.
 struct AnonymousSpace {
   using memory_space = AnonymousSpace;

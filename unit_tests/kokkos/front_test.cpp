@@ -153,6 +153,17 @@ TEST(KokkosFront, GivesEachTeamATokenAndTakesAMinimalReducer) {
   EXPECT_EQ(kernel.totals(0) + kernel.totals(1), 50 * 7);
 }
 
+TEST(KokkosFront, ReportsAllocationsToACallback) {
+  static std::uint64_t seen = 0;
+  Kokkos::Tools::Experimental::set_allocate_data_callback(
+      [](Kokkos::Profiling::SpaceHandle, const char*, const void*, std::uint64_t bytes) {
+        seen += bytes;
+      });
+  const Kokkos::View<double*, Host> view("view", 100);
+  Kokkos::Tools::Experimental::set_allocate_data_callback(nullptr);
+  EXPECT_EQ(seen, 800);
+}
+
 TEST(KokkosFront, AcceptsHints) {
   namespace KE = Kokkos::Experimental;
   const auto hinted = KE::require(Range(0, 9), KE::WorkItemProperty::HintLightWeight);
