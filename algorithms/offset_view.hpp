@@ -183,9 +183,11 @@ COHORT_FUNCTION auto offset_subview(const Source& source, std::index_sequence<R.
     return part;
   } else {
     Array<std::int64_t, rank> begins{};
-    std::size_t kept = 0;
-    ((IndexLike<Slices> ? 0 : begins[kept++] = std::is_same_v<Slices, ALL_t> ? source.begin(R) : 0),
-     ...);
+    const SliceKind kinds[] = {slice_kind<Slices>...};
+    for (std::size_t r = 0, kept = 0; r != sizeof...(Slices); ++r) {
+      if (kinds[r] != SliceKind::index)
+        begins[kept++] = kinds[r] == SliceKind::all ? source.begin(r) : 0;
+    }
     return detail::with_begins(part, begins);
   }
 }

@@ -162,7 +162,7 @@ struct Cell {
   int x, y, z;
 };
 struct SameHash {
-  unsigned operator()(const Cell& /*cell*/) const { return 1; }
+  COHORT_FUNCTION unsigned operator()(const Cell& /*cell*/) const { return 1; }
 };
 
 template <class Set>
