@@ -50,10 +50,11 @@ std::shared_ptr<Instance> Family::make_partition(Placement placement) {
   {
     const std::lock_guard lock(mutex_);
     // Partitions that dropped their own last handle could not wait for themselves.
-    const auto live = std::ranges::partition(
-        partitions_, [](const auto& each) { return each->is_ours() && each->has_ended(); });
-    ended.assign(partitions_.begin(), live.begin());
-    partitions_.erase(partitions_.begin(), live.begin());
+    const auto live = std::partition(partitions_.begin(), partitions_.end(), [](const auto& each) {
+      return each->is_ours() && each->has_ended();
+    });
+    ended.assign(partitions_.begin(), live);
+    partitions_.erase(partitions_.begin(), live);
     partitions_.push_back(partition);
     needs_step = !std::exchange(has_partition_step_, true);
   }
