@@ -29,6 +29,12 @@ class HostSpace {
   }
   void* allocate(std::size_t bytes) const { return allocate("[unlabeled]", bytes); }
 
+  /// Host memory is ready at once, whichever instance asks for it.
+  template <ExecutionSpace Space, class... Arguments>
+  void* allocate(const Space& /*space*/, const Arguments&... arguments) const {
+    return allocate(arguments...);
+  }
+
   /// Safe while kernels that use the memory still run, and after finalize().
   void deallocate(void* pointer, std::size_t /*bytes*/) const { impl_pool().deallocate(pointer); }
   void deallocate(const char* /*label*/, void* pointer, std::size_t bytes) const {

@@ -42,6 +42,8 @@ struct Upstream {
   /// The sizes to use where the settings give none. `grow_bytes` of 0 means the initial size.
   std::size_t initial_bytes = std::size_t{64} << 20;
   std::size_t grow_bytes = 0;
+  /// Caps the sizes that the settings give, which users choose with a GPU's memory in mind.
+  std::size_t most_chosen_bytes = ~std::size_t{0};
 
   /// Whether the host can address it, so that AddressSanitizer should guard it.
   bool host_accessible = false;

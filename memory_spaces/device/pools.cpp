@@ -59,6 +59,8 @@ Upstream connect(Memory kind, int key) {
                              static_cast<std::size_t>(sharers);
   } else {
     upstream.host_accessible = true;
+    // Pinned memory is taken from the node at once, used or not.
+    if (kind == Memory::pinned) upstream.most_chosen_bytes = std::size_t{256} << 20;
   }
   return upstream;
 }

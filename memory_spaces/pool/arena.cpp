@@ -31,8 +31,9 @@ bool is_guarded(const Upstream& upstream) {
   return upstream.host_accessible && __asan_poison_memory_region != nullptr;
 }
 
-std::size_t chosen_or(std::size_t chosen_mb, std::size_t default_bytes) {
-  return chosen_mb != 0 ? chosen_mb * mebibyte : default_bytes;
+std::size_t chosen_or(const Upstream& upstream, std::size_t chosen_mb, std::size_t default_bytes) {
+  return chosen_mb != 0 ? std::min(chosen_mb * mebibyte, upstream.most_chosen_bytes)
+                        : default_bytes;
 }
 
 }  // namespace
@@ -52,8 +53,8 @@ Arena::Arena(const char* space_name, Upstream upstream)
       alignment_(
           std::clamp<std::size_t>(std::size_t{1} << std::countr_zero(block_bytes_), 64, page)),
       red_zone_(pooling_ && is_guarded(*upstream_) ? alignment_ : 0),
-      initial_bytes_(chosen_or(settings().pool_initial_mb, upstream_->initial_bytes)),
-      grow_bytes_(chosen_or(settings().pool_grow_mb,
+      initial_bytes_(chosen_or(*upstream_, settings().pool_initial_mb, upstream_->initial_bytes)),
+      grow_bytes_(chosen_or(*upstream_, settings().pool_grow_mb,
                             upstream_->grow_bytes != 0 ? upstream_->grow_bytes : initial_bytes_)),
       least_idle_limit_(std::max({256 * mebibyte / static_cast<std::size_t>(local_rank().count),
                                   initial_bytes_, grow_bytes_})) {}

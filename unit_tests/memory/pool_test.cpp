@@ -56,6 +56,7 @@ class PoolTest : public testing::Test {
   cohort::detail::Upstream connect() {
     cohort::detail::Upstream upstream;
     upstream.initial_bytes = 16 * mib;
+    upstream.most_chosen_bytes = 32 * mib;
     upstream.allocate = [this](std::size_t bytes, const char* label) -> void* {
       const std::lock_guard lock(mutex);
       if (bytes > room) return nullptr;
@@ -80,7 +81,8 @@ class PoolTest : public testing::Test {
   std::uintptr_t next = std::uintptr_t{1} << 60;
   std::size_t room = std::size_t{1} << 50;
   std::string last_label;
-  Pool& pool = *new Pool("Fake", [this] { return connect(); });
+  static inline Pool* latest = nullptr;  ///< A pool is never destroyed, and this is no leak.
+  Pool& pool = *(latest = new Pool("Fake", [this] { return connect(); }));
 };
 
 TEST_F(PoolTest, StartsOnFirstUseAndGrowsAsTheSettingsSay) {
@@ -97,6 +99,12 @@ TEST_F(PoolTest, StartsOnFirstUseAndGrowsAsTheSettingsSay) {
   EXPECT_EQ(pool.stats().high_water_bytes, 109 * mib);
   pool.trim();
   EXPECT_EQ(pool.stats().bytes_reserved, 0U);
+}
+
+TEST_F(PoolTest, AnUpstreamCanCapTheChosenSizes) {
+  start(InitializationSettings().set_pool_initial_mb(30000));
+  pool.deallocate(pool.allocate("small", 1));
+  EXPECT_EQ(pool.stats().bytes_reserved, 32 * mib);
 }
 
 TEST_F(PoolTest, RoundsToBlocksAndAligns) {
@@ -254,8 +262,7 @@ TEST_F(PoolTest, CallsNoDriverBetweenRuns) {
   start();
   void* survivor = pool.allocate("survivor", 100);
   cohort::finalize();
-  EXPECT_THAT([&] { pool.allocate("late", 1); },
-              FailsWith("\"late\" after finalize"));
+  EXPECT_THAT([&] { pool.allocate("late", 1); }, FailsWith("\"late\" after finalize"));
   pool.deallocate(survivor);
   EXPECT_EQ(chunks.size(), 1U);
   start();
@@ -267,8 +274,7 @@ TEST_F(PoolTest, RefusesToFreeWhatItDoesNotOwn) {
   start();
   void* block = pool.allocate("once", 100);
   pool.deallocate(block);
-  EXPECT_THAT([&] { pool.deallocate(block); },
-              FailsWith("already freed"));
+  EXPECT_THAT([&] { pool.deallocate(block); }, FailsWith("already freed"));
 }
 
 }  // namespace
