@@ -18,10 +18,14 @@ MPI_Datatype mpi_type_of() {
   if constexpr (std::is_same_v<T, bool>) {
     return MPI_CXX_BOOL;
   } else if constexpr (std::is_floating_point_v<T>) {
-    return std::is_same_v<T, float> ? MPI_FLOAT : std::is_same_v<T, double> ? MPI_DOUBLE : MPI_LONG_DOUBLE;
-  } else if constexpr (std::is_same_v<T, complex<float>> || std::is_same_v<T, std::complex<float>>) {
+    return std::is_same_v<T, float>    ? MPI_FLOAT
+           : std::is_same_v<T, double> ? MPI_DOUBLE
+                                       : MPI_LONG_DOUBLE;
+  } else if constexpr (std::is_same_v<T, complex<float>> ||
+                       std::is_same_v<T, std::complex<float>>) {
     return MPI_C_FLOAT_COMPLEX;
-  } else if constexpr (std::is_same_v<T, complex<double>> || std::is_same_v<T, std::complex<double>>) {
+  } else if constexpr (std::is_same_v<T, complex<double>> ||
+                       std::is_same_v<T, std::complex<double>>) {
     return MPI_C_DOUBLE_COMPLEX;
   } else {
     static_assert(std::is_integral_v<T> && sizeof(T) <= 8,
@@ -44,7 +48,7 @@ typename V::execution_space after_all_work() {
 namespace mpi {
 
 /// A send in flight. It keeps its View alive, and its destructor waits.
-class [[nodiscard]] Request {
+class Request {
  public:
   Request() = default;
   Request(MPI_Request request, std::function<void()> buffers)
@@ -73,7 +77,8 @@ class [[nodiscard]] Request {
 };
 
 template <ExecutionSpace Space, detail::SendableView V>
-Request isend(const Space& space, const V& view, int destination, int tag, MPI_Comm comm) {
+[[nodiscard]] Request isend(const Space& space, const V& view, int destination, int tag,
+                            MPI_Comm comm) {
   detail::transport::require_mpi("send");
   detail::Parcel<V> parcel;
   parcel.pack(space, view);
@@ -85,7 +90,7 @@ Request isend(const Space& space, const V& view, int destination, int tag, MPI_C
 }
 
 template <detail::SendableView V>
-Request isend(const V& view, int destination, int tag, MPI_Comm comm) {
+[[nodiscard]] Request isend(const V& view, int destination, int tag, MPI_Comm comm) {
   return mpi::isend(detail::after_all_work<V>(), view, destination, tag, comm);
 }
 
