@@ -1,0 +1,21 @@
+# The compiler's first error for each mistake must say what to fix.
+if(COHORT_ENABLE_CUDA OR COHORT_ENABLE_HIP)
+  return()
+endif()
+
+add_library(misuse OBJECT misuse.cpp)
+target_link_libraries(misuse PRIVATE cohort::cohort)
+
+function(expect_first_error mistake advice)
+  add_test(NAME misuse_${mistake}
+           COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -Wfatal-errors -D${mistake}
+                   -I${COHORT_INCLUDE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/misuse.cpp)
+  set_tests_properties(misuse_${mistake} PROPERTIES PASS_REGULAR_EXPRESSION "error: [^\n]*(${advice})")
+endfunction()
+
+expect_first_error(WRONG_SIGNATURE "one index for each dimension")
+expect_first_error(WRONG_INDICES "as many indices as its rank")
+expect_first_error(WRITE_TO_CONST "read-only|const value")
+expect_first_error(COPY_TO_CONST "drop the const")
+expect_first_error(UNLIKE_RANKS "Views of the same rank")
+expect_first_error(NO_IDENTITY "Specialise reduction_identity")

@@ -1,0 +1,28 @@
+// The commonest mistakes, one for each macro. With none defined, this compiles.
+#include <cohort/cohort.hpp>
+
+struct Pair {
+  double first, second;
+  Pair& operator+=(const Pair& other);
+};
+
+void use(const cohort::View<double**>& matrix, const cohort::View<double*>& vector) {
+  const cohort::View<const double*> constant = vector;
+  cohort::deep_copy(vector, constant);
+#if defined(WRONG_SIGNATURE)
+  cohort::parallel_for(10, [=](int i, int j) { matrix(i, j) = 1; });
+#elif defined(WRONG_INDICES)
+  matrix(1) = 1;
+#elif defined(WRITE_TO_CONST)
+  constant(1) = 1;
+#elif defined(COPY_TO_CONST)
+  cohort::deep_copy(constant, vector);
+#elif defined(UNLIKE_RANKS)
+  cohort::deep_copy(matrix, vector);
+#elif defined(NO_IDENTITY)
+  Pair sum;
+  cohort::parallel_reduce(10, [](int, Pair&) {}, cohort::Sum<Pair>(sum));
+#else
+  cohort::deep_copy(matrix, 0);
+#endif
+}
