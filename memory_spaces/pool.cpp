@@ -12,6 +12,7 @@
 #include <atomic>
 #include <map>
 #include <ostream>
+#include <utility>
 
 namespace cohort::detail {
 namespace {
@@ -117,21 +118,36 @@ class Pool::State {
 
   void deallocate(void* pointer) {
     if (tools_attached()) report_freeing(pointer);
+    try {
+      release(pointer);
+    } catch (const std::bad_alloc&) {
+      // Destructors call this. Without memory to note what the block waits for, it waits for the
+      // end of the run.
+      const Session session(mutex_);
+      const auto [arena, block] = find(pointer);
+      arena->vacate(*block);
+      if (arena == current_.get()) block->in_class.next = std::exchange(stranded_, block);
+    }
+  }
+
+  /// If this runs out of memory, the block is still allocated.
+  void release(void* pointer) {
     std::vector<Milestone> milestones;
     if (is_running()) milestones = pending_work();
 
     Session session(mutex_);
     const auto [arena, block] = find(pointer);
-    arena->vacate(*block);
     // A task's own temporary does not wait for the tasks that were there before it, such as that
     // very task. Otherwise a long one, like a partition_master function, could reuse nothing.
     std::erase_if(milestones, [allocated = block->stamp](const Milestone& milestone) {
       return milestone.stamp != 0 && milestone.stamp < allocated;
     });
     if (milestones.empty()) {
+      arena->vacate(*block);
       arena->give(*block);
     } else {
       held_.push_back({arena, block, std::move(milestones)});
+      arena->vacate(*block);
       held_bytes_.store(held_bytes_ + block->size, std::memory_order_relaxed);
     }
     reclaim(session);
@@ -204,6 +220,8 @@ class Pool::State {
       }
     }
     Session session(mutex_);
+    while (stranded_ != nullptr)
+      current_->give(*std::exchange(stranded_, stranded_->in_class.next));
     last_high_water_ = current_->stats().high_water_bytes;
     retired_.push_back(std::move(current_));
     shed_retired(session, true);
@@ -355,6 +373,7 @@ class Pool::State {
   std::list<std::shared_ptr<Arena>> retired_;
   std::list<Held> held_;  ///< Oldest first.
   std::atomic<std::size_t> held_bytes_ = 0;
+  Block* stranded_ = nullptr;
   std::size_t last_high_water_ = 0;
 };
 

@@ -233,7 +233,12 @@ void fail_not_running(const char* action, std::string_view label) {
 }
 
 void push_teardown(const char* name, std::function<void()> step) {
-  state().steps.push({name, std::move(step)});
+  try {
+    state().steps.push({name, step});
+  } catch (const std::bad_alloc&) {
+    step();  // What has started must not be left running.
+    throw;
+  }
   if (state().watcher) state().watcher(Transition::started, name);
 }
 

@@ -2,6 +2,7 @@
 #include <cohort/exec_spaces/host/family.hpp>
 
 #include <algorithm>
+#include <iterator>
 #include <mutex>
 #include <utility>
 
@@ -16,11 +17,12 @@ Family& family(Kind kind) {
 void Family::start(const char* name, Placement placement, MakeWorkers make_workers) {
   name_ = name;
   make_workers_ = make_workers;
-  auto* instance =
-      new Instance(kind_, std::move(placement), make_workers, Instance::Order::synchronous);
+  auto instance = std::make_unique<Instance>(kind_, std::move(placement), make_workers,
+                                             Instance::Order::synchronous);
   register_queue(*instance);
-  if (Instance* parents = default_.exchange(instance)) inherited_.push_back(parents);
+  if (Instance* parents = default_.load()) inherited_.push_back(parents);
   has_partition_step_ = false;
+  default_ = instance.release();
   push_teardown(name, [this] { stop(); });
 }
 
@@ -45,20 +47,20 @@ std::shared_ptr<Instance> Family::make_partition(Placement placement) {
   auto partition = std::make_shared<Instance>(kind_, std::move(placement), make_workers_,
                                               Instance::Order::queued);
   register_queue(*partition);
-  std::vector<std::shared_ptr<Instance>> ended;
-  bool needs_step = false;
-  {
-    const std::lock_guard lock(mutex_);
-    // Partitions that dropped their own last handle could not wait for themselves.
-    const auto live = std::partition(partitions_.begin(), partitions_.end(), [](const auto& each) {
-      return each->is_ours() && each->has_ended();
-    });
-    ended.assign(partitions_.begin(), live);
-    partitions_.erase(partitions_.begin(), live);
-    partitions_.push_back(partition);
-    needs_step = !std::exchange(has_partition_step_, true);
+  if (!has_partition_step_) {
+    // Threads that race here push a step each, which does no harm.
+    push_teardown("host partitions", [this] { stop_partitions(); });
+    has_partition_step_ = true;
   }
-  if (needs_step) push_teardown("host partitions", [this] { stop_partitions(); });
+  // Partitions that dropped their own last handle could not wait for themselves. They are
+  // destroyed after the lock is released.
+  std::vector<std::shared_ptr<Instance>> ended;
+  const std::lock_guard lock(mutex_);
+  const auto has_ended = [](const auto& each) { return each->is_ours() && each->has_ended(); };
+  std::ranges::copy_if(partitions_, std::back_inserter(ended), has_ended);
+  std::erase_if(partitions_,
+                [&](const auto& each) { return std::ranges::count(ended, each) != 0; });
+  partitions_.push_back(partition);
   return partition;
 }
 

@@ -37,7 +37,7 @@ class Family {
 
   ForkSafeMutex mutex_;
   std::vector<std::shared_ptr<Instance>> partitions_;
-  bool has_partition_step_ = false;
+  std::atomic<bool> has_partition_step_ = false;
   /// A forked child neither uses nor destroys what its parent made.
   std::vector<Instance*> inherited_;
 };

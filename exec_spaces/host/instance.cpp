@@ -62,11 +62,11 @@ Instance::Instance(Kind kind, Placement placement, MakeWorkers make_workers, Ord
       creators_ = own_partition->creators_;
       creators_.push_back(own_partition->number_);
     }
-    queue_ = std::make_unique<TaskQueue>();
-    queue_->post([this] {
+    const auto settle_in = [this] {
       own_partition = this;
       placement_.place_thread(0);
-    });
+    };
+    queue_ = std::make_unique<TaskQueue>(settle_in, [this] { free_threads(); });
   }
 }
 
@@ -171,14 +171,14 @@ void Instance::fence() {
   }
 }
 
+void Instance::free_threads() {
+  workers_.reset();
+  workplace_.scratch.release();
+}
+
 void Instance::disband() {
-  const auto free_threads = [this] {
-    workers_.reset();
-    workplace_.scratch.release();
-  };
-  const bool is_first = !is_disbanded_.exchange(true);
+  is_disbanded_ = true;
   if (!queue_) return free_threads();
-  if (is_first) queue_->post(free_threads);
   queue_->close();
   if (own_partition == this) return;
   queue_->join();

@@ -67,6 +67,7 @@ class Instance final : public Queue, public std::enable_shared_from_this<Instanc
   class Exclusive;
 
   Workers* workers();
+  void free_threads();
   void run_exclusively(const Job& job);
 
   const Kind kind_;

@@ -7,9 +7,12 @@
 
 namespace cohort::detail::host {
 
-TaskQueue::TaskQueue() {
+TaskQueue::TaskQueue(Task prologue, Task epilogue) : epilogue_(std::move(epilogue)) {
   try {
-    thread_ = std::thread([this] { serve(); });
+    thread_ = std::thread([this, prepare = std::move(prologue)] {
+      prepare();
+      serve();
+    });
   } catch (const std::system_error& error) {
     fail("A partition's thread could not be started (%s). Use fewer partitions.", error.what());
   }
@@ -20,6 +23,7 @@ void TaskQueue::post(Task task) {
   // Another queue's thread may be what this queue is waiting for.
   if (!inside_queue) await(end() - longest_backlog);
   const std::lock_guard lock(mutex_);
+  if (is_closed_) fail("Work was sent to a partition that has been dropped. Keep a handle to it.");
   tasks_.push_back(std::move(task));
   stamp_.store(next_stamp(), std::memory_order_relaxed);
   posted_.raise_to(end() + 1);
@@ -34,7 +38,7 @@ std::exception_ptr TaskQueue::take_error() {
 void TaskQueue::close() {
   const std::lock_guard lock(mutex_);
   if (std::exchange(is_closed_, true)) return;
-  tasks_.emplace_back();
+  // A ticket without a task. Closing allocates nothing, because destructors do it.
   posted_.raise_to(end() + 1);
 }
 
@@ -48,10 +52,14 @@ void TaskQueue::serve() {
   for (Ticket next = 1;; ++next) {
     posted_.await(next);
     std::unique_lock lock(mutex_);
+    if (tasks_.empty()) {
+      lock.unlock();
+      epilogue_();
+      return finished_.raise_to(next);
+    }
     Task task = std::move(tasks_.front());
     tasks_.pop_front();
     lock.unlock();
-    if (!task) return finished_.raise_to(next);
     try {
       task();
     } catch (...) {

@@ -18,7 +18,8 @@ class TaskQueue {
   /// A count of tasks: how far the queue must get.
   using Ticket = std::uint32_t;
 
-  TaskQueue();
+  /// The thread calls `prologue` first and `epilogue` last. Neither may throw.
+  TaskQueue(Task prologue, Task epilogue);
   TaskQueue(const TaskQueue&) = delete;
   TaskQueue& operator=(const TaskQueue&) = delete;
   ~TaskQueue() { join(); }
@@ -45,6 +46,7 @@ class TaskQueue {
  private:
   void serve();
 
+  Task epilogue_;
   std::mutex mutex_;
   std::deque<Task> tasks_;
   std::exception_ptr error_;

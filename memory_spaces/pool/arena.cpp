@@ -129,7 +129,12 @@ Block& Arena::take_from(std::list<Chunk>& fetched, std::size_t bytes) {
   chunks_.splice(chunks_.end(), fetched);
   stats_.bytes_reserved += chunk.bytes;
   if (red_zone_ != 0) __asan_poison_memory_region(chunk.base, chunk.bytes);
-  heap_.shrink(block, footprint(bytes) + padding(footprint(bytes)));
+  try {
+    heap_.shrink(block, footprint(bytes) + padding(footprint(bytes)));
+  } catch (...) {
+    give(block);
+    throw;
+  }
   return block;
 }
 
@@ -139,14 +144,19 @@ bool Arena::suits(const Block& block, std::size_t bytes) const {
 }
 
 void Arena::occupy(Block& block, const char* label, std::size_t bytes) {
-  block.label = label;
+  try {
+    block.label = label;
+    if (bytes >= large_block_bytes && upstream_->prepare_large) {
+      upstream_->prepare_large(block.pointer(), bytes);
+    }
+  } catch (...) {
+    give(block);
+    throw;
+  }
   block.bytes = bytes;
   stats_.bytes_in_use += rounded(bytes);
   stats_.high_water_bytes = std::max(stats_.high_water_bytes, stats_.bytes_in_use);
   if (red_zone_ != 0) __asan_unpoison_memory_region(block.pointer(), bytes);
-  if (bytes >= large_block_bytes && upstream_->prepare_large) {
-    upstream_->prepare_large(block.pointer(), bytes);
-  }
 }
 
 void Arena::vacate(Block& block) {
