@@ -36,28 +36,34 @@ void find_extremes(const double* terms, std::size_t count, std::int64_t* largest
   *smallest = std::min(hn::GetLane(hn::MinOfLanes(words, least)), *largest - 1) + 1;
 }
 
-/// Sums the terms at positions `base` to `base + 52`, to `high` * 2^52 + `low` units of the first.
-void sum_window(const double* terms, std::size_t count, std::int64_t base, std::int64_t* low,
+/// Sums the normal numbers at positions `base` to `base + 52`, to `high` * 2^52 + `low` units of
+/// the first. Returns whether all other terms are zero.
+bool sum_window(const double* terms, std::size_t count, std::int64_t base, std::int64_t* low,
                 std::int64_t* high) {
+  constexpr std::int64_t leading_bit = std::int64_t{1} << 52;
   const Words words;
-  const auto one = hn::Set(words, 1);
+  const hn::RebindToUnsigned<Words> naturals;
   const auto width = hn::Set(words, 52);
   auto wrapped = hn::Zero(words);
   auto above = hn::Zero(words);
+  auto others = hn::Zero(words);
   for (std::size_t i = 0; i < count; i += hn::Lanes(words)) {
     const auto bits = load_bits(terms + i);
     const auto magnitude = hn::And(bits, hn::Set(words, INT64_MAX));
-    const auto position = hn::Sub(hn::Max(hn::ShiftRight<52>(magnitude), one), one);
-    const auto offset = hn::Sub(position, hn::Set(words, base));
-    const auto shift = hn::Min(hn::Max(offset, hn::Zero(words)), width);
-    const auto size =
-        hn::IfThenElseZero(hn::Eq(shift, offset), hn::Sub(magnitude, hn::ShiftLeft<52>(position)));
+    const auto offset = hn::Sub(hn::ShiftRight<52>(magnitude), hn::Set(words, base + 1));
+    const auto is_outside =
+        hn::RebindMask(words, hn::Gt(hn::BitCast(naturals, offset), hn::BitCast(naturals, width)));
+    others = hn::IfThenElse(is_outside, hn::Or(others, magnitude), others);
+    const auto shift = hn::IfThenZeroElse(is_outside, offset);
+    const auto size = hn::IfThenZeroElse(
+        is_outside, hn::OrAnd(hn::Set(words, leading_bit), bits, hn::Set(words, leading_bit - 1)));
     const auto mantissa = hn::IfNegativeThenElse(bits, hn::Neg(size), size);
     wrapped = hn::Add(wrapped, hn::Shl(mantissa, shift));
     above = hn::Add(above, hn::Shr(mantissa, hn::Sub(width, shift)));
   }
   *low = hn::GetLane(hn::SumOfLanes(words, hn::Sub(wrapped, hn::ShiftLeft<52>(above))));
   *high = hn::GetLane(hn::SumOfLanes(words, above));
+  return hn::AllTrue(words, hn::Eq(others, hn::Zero(words)));
 }
 
 }  // namespace cohort::detail::HWY_NAMESPACE
@@ -74,22 +80,43 @@ HWY_EXPORT(sum_window);
 
 void ExactAccumulator::add_batch(const double* terms, int count) {
   using namespace detail;
-  auto in_vectors = static_cast<std::size_t>(count / 8) * 8;
+  const auto in_vectors = static_cast<std::size_t>(count / 8) * 8;
+  const auto add_singly = [&](std::size_t first) {
+    for (auto i = static_cast<int>(first); i < count; ++i) add_term(terms[i]);
+  };
+  std::int64_t low = 0;
+  std::int64_t high = 0;
+  const auto sum_at = [&](int base) {
+    return HWY_DYNAMIC_DISPATCH(sum_window)(terms, in_vectors, base, &low, &high);
+  };
+  const auto add_at = [&](int base) {
+    add_scaled(low, base);
+    add_scaled(high, base + 52);
+  };
+
+  if (in_vectors == 0) return add_singly(0);
+  if (likely_window_ != 0 && sum_at(likely_window_)) {
+    add_at(likely_window_);
+    return add_singly(in_vectors);
+  }
+
   std::int64_t largest = 0;
   std::int64_t smallest = 0;
   HWY_DYNAMIC_DISPATCH(find_extremes)(terms, in_vectors, &largest, &smallest);
   const auto first = static_cast<int>(DoubleParts::position_of(smallest));
   const auto last = static_cast<int>(DoubleParts::position_of(largest));
-  if (static_cast<std::uint64_t>(largest) >= infinity || last - first > 12 * 53) in_vectors = 0;
+  const bool has_subnormals = smallest != 0 && smallest >> 52 == 0;
+  // No window may reach the position of infinities, and many windows are slower than none.
+  constexpr int highest = 0x7fd - 53;
+  likely_window_ = 0;
+  if (has_subnormals || last > highest || last - first > 12 * 53) return add_singly(0);
 
-  for (int base = first; base <= last && in_vectors != 0; base += 53) {
-    std::int64_t low = 0;
-    std::int64_t high = 0;
-    HWY_DYNAMIC_DISPATCH(sum_window)(terms, in_vectors, base, &low, &high);
-    add_scaled(low, base);
-    add_scaled(high, base + 52);
+  if (last - first <= 52) likely_window_ = std::max((first + last - 51) / 2, 0);
+  for (int base = first; base <= last; base += 53) {
+    sum_at(base);
+    add_at(base);
   }
-  for (auto i = static_cast<int>(in_vectors); i < count; ++i) add_term(terms[i]);
+  add_singly(in_vectors);
 }
 
 }  // namespace cohort

@@ -45,11 +45,11 @@ class ExactAccumulator {
 
   COHORT_FORCEINLINE_FUNCTION ExactAccumulator& operator+=(double term) {
     COHORT_IF_ON_DEVICE((add_term(term);))
-    COHORT_IF_ON_HOST((batch_[batched_] = term;
-                       if (__builtin_expect(++batched_ == batch_size, false)) {
-                         add_batch(batch_, batch_size);
-                         batched_ = 0;
-                       }))
+    COHORT_IF_ON_HOST(
+        (batch_[batched_] = term; if (__builtin_expect(++batched_ == batch_size, false)) {
+          add_batch(batch_, batch_size);
+          batched_ = 0;
+        }))
     return *this;
   }
 
@@ -176,6 +176,7 @@ class ExactAccumulator {
 
   std::int64_t words_[word_count] = {};
   int batched_ = 0;
+  int likely_window_ = 0;  ///< Where the last batch lay, if it was narrow; otherwise 0.
   double batch_[batch_size] = {};
 };
 
