@@ -103,11 +103,16 @@ void sum(benchmark::State& state) {
   for ([[maybe_unused]] auto round : state) {
     Value total;
     cohort::parallel_reduce(
-        terms.size(), COHORT_LAMBDA(int i, Value& partial) { partial += terms(i); }, Reducer(total));
+        terms.size(), COHORT_LAMBDA(int i, Value& partial) { partial += terms(i); },
+        Reducer(total));
     benchmark::DoNotOptimize(total);
   }
 }
 BENCHMARK(sum<cohort::Sum<double>>)->Arg(30)->UseRealTime()->Unit(benchmark::kMillisecond);
-BENCHMARK(sum<cohort::ExactSum<double>>)->Arg(30)->Arg(100)->UseRealTime()->Unit(benchmark::kMillisecond);
+BENCHMARK(sum<cohort::ExactSum<double>>)
+    ->Arg(30)
+    ->Arg(100)
+    ->UseRealTime()
+    ->Unit(benchmark::kMillisecond);
 
 }  // namespace

@@ -151,7 +151,7 @@ EventSet load_library(const std::string& list) {
   bool is_tool = false;
 #define COHORT_LOOK_UP(member, Type, name, symbol)          \
   if (void* address = dlsym(library, "kokkosp_" #symbol)) { \
-    found.member = reinterpret_cast<Tools::Type>(address);         \
+    found.member = reinterpret_cast<Tools::Type>(address);  \
     is_tool = true;                                         \
   }
   COHORT_TOOL_EVENTS(COHORT_LOOK_UP)

@@ -55,7 +55,8 @@ class HaloExchange {
   void finish() {
     plan_.wait();
     for (Side& side : sides_) {
-      is_light(side) ? side.inbox.unpack_now(side.incoming) : side.inbox.unpack(space_, side.incoming);
+      is_light(side) ? side.inbox.unpack_now(side.incoming)
+                     : side.inbox.unpack(space_, side.incoming);
     }
     field_ = {};
   }

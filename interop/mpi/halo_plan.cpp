@@ -22,9 +22,10 @@ HaloPlan::HaloPlan(MPI_Comm grid, std::span<const std::size_t> extents, std::siz
   check(MPI_Cartdim_get(grid, &dimensions), "MPI_Cartdim_get");
   dimensions_ = static_cast<std::size_t>(dimensions);
   if (dimensions_ == 0 || dimensions_ > std::min(max_dimensions, extents.size())) {
-    fail("a halo exchange needs a communicator of 1 to 3 dimensions, and no more than its View's "
-         "%zu, but this one has %d",
-         extents.size(), dimensions);
+    fail(
+        "a halo exchange needs a communicator of 1 to 3 dimensions, and no more than its View's "
+        "%zu, but this one has %d",
+        extents.size(), dimensions);
   }
   if (width < 1) fail("the width of a halo is %d, but must be 1 or more", width);
 
@@ -38,12 +39,14 @@ HaloPlan::HaloPlan(MPI_Comm grid, std::span<const std::size_t> extents, std::siz
 
   MPI_Comm_free(&comm_);
   if (faults[0] != 0) {
-    fail("a block is too small for a halo of width %d: each extent, with the halo on both sides, "
-         "must be %zu or more on every rank",
-         width, 3 * depth);
+    fail(
+        "a block is too small for a halo of width %d: each extent, with the halo on both sides, "
+        "must be %zu or more on every rank",
+        width, 3 * depth);
   }
-  fail("size mismatch in a halo exchange: neighbouring blocks must have the same element type, "
-       "halo width and extents along the face they share");
+  fail(
+      "size mismatch in a halo exchange: neighbouring blocks must have the same element type, "
+      "halo width and extents along the face they share");
 }
 
 HaloPlan::~HaloPlan() {

@@ -61,7 +61,8 @@ Bytes::Bytes(std::size_t bytes) {
     return;
   }
   MPI_Datatype piece = MPI_DATATYPE_NULL;
-  check(MPI_Type_contiguous(static_cast<int>(piece_bytes), MPI_BYTE, &piece), "MPI_Type_contiguous");
+  check(MPI_Type_contiguous(static_cast<int>(piece_bytes), MPI_BYTE, &piece),
+        "MPI_Type_contiguous");
   const std::size_t rest = bytes % piece_bytes;
   const int lengths[] = {static_cast<int>(bytes / piece_bytes), static_cast<int>(rest)};
   const MPI_Aint offsets[] = {0, static_cast<MPI_Aint>(bytes - rest)};
@@ -106,9 +107,10 @@ MPI_Status receive(std::string_view label, void* data, std::size_t bytes, int fr
   check(MPI_Mrecv(dropped ? dropped.get() : data, size.count(), size.type(), &message, &status),
         "MPI_Mrecv");
   if (dropped) {
-    fail("size mismatch: rank %d sent %zu bytes with tag %d, but View \"%s\" holds %zu; give both "
-         "sides the same number and type of elements",
-         status.MPI_SOURCE, arrived, status.MPI_TAG, std::string(label).c_str(), bytes);
+    fail(
+        "size mismatch: rank %d sent %zu bytes with tag %d, but View \"%s\" holds %zu; give both "
+        "sides the same number and type of elements",
+        status.MPI_SOURCE, arrived, status.MPI_TAG, std::string(label).c_str(), bytes);
   }
   return status;
 }
@@ -118,22 +120,23 @@ void require_same_size(std::string_view label, std::size_t bytes, MPI_Comm comm)
   long long extremes[] = {mine, -mine};
   check(MPI_Allreduce(MPI_IN_PLACE, extremes, 2, MPI_LONG_LONG, MPI_MAX, comm), "MPI_Allreduce");
   if (extremes[0] != -extremes[1]) {
-    fail("size mismatch: the ranks' Views in the allreduce of \"%s\" hold from %lld to %lld bytes; "
-         "give all the same number and type of elements",
-         std::string(label).c_str(), -extremes[1], extremes[0]);
+    fail(
+        "size mismatch: the ranks' Views in the allreduce of \"%s\" hold from %lld to %lld bytes; "
+        "give all the same number and type of elements",
+        std::string(label).c_str(), -extremes[1], extremes[0]);
   }
 }
 
-void allreduce(void* data, std::size_t count, MPI_Datatype type, MPI_Op op,
-               MPI_Comm comm) {
+void allreduce(void* data, std::size_t count, MPI_Datatype type, MPI_Op op, MPI_Comm comm) {
   int type_bytes = 0;
   check(MPI_Type_size(type, &type_bytes), "MPI_Type_size");
   const auto size = static_cast<std::size_t>(type_bytes);
   // MPI's operations take no derived types, so a long reduction goes in pieces.
   for (std::size_t done = 0; done < count; done += piece_bytes / size) {
     const auto length = static_cast<int>(std::min(count - done, piece_bytes / size));
-    check(MPI_Allreduce(MPI_IN_PLACE, static_cast<char*>(data) + done * size, length, type, op, comm),
-          "MPI_Allreduce");
+    check(
+        MPI_Allreduce(MPI_IN_PLACE, static_cast<char*>(data) + done * size, length, type, op, comm),
+        "MPI_Allreduce");
   }
 }
 

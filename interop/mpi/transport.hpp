@@ -45,7 +45,6 @@ MPI_Status receive(std::string_view label, void* data, std::size_t bytes, int fr
 void require_same_size(std::string_view label, std::size_t bytes, MPI_Comm comm);
 
 /// In place.
-void allreduce(void* data, std::size_t count, MPI_Datatype type, MPI_Op op,
-               MPI_Comm comm);
+void allreduce(void* data, std::size_t count, MPI_Datatype type, MPI_Op op, MPI_Comm comm);
 
 }  // namespace cohort::detail::transport

@@ -74,14 +74,16 @@ TYPED_TEST(Mpi, AMessageFollowsQueuedWorkAndKeepsIndicesAcrossLayouts) {
 
   const auto result = on_host(in);
   for (int i = 0; i < 4; ++i) {
-    for (int j = 0; j < 6; ++j) EXPECT_EQ(result(i, j), 100 * previous_rank() + 10 * i + (j == 0 ? 5 : j));
+    for (int j = 0; j < 6; ++j)
+      EXPECT_EQ(result(i, j), 100 * previous_rank() + 10 * i + (j == 0 ? 5 : j));
   }
 }
 
 TYPED_TEST(Mpi, ReducesStridedViews) {
   const cohort::View<int**, cohort::LayoutRight, TypeParam> table("table", 4, 6);
   number_cells(TypeParam(), table, rank);
-  mpi::allreduce(cohort::subview(table, ALL, 1), cohort::subview(table, ALL, 3), MPI_MAX, MPI_COMM_WORLD);
+  mpi::allreduce(cohort::subview(table, ALL, 1), cohort::subview(table, ALL, 3), MPI_MAX,
+                 MPI_COMM_WORLD);
   mpi::allreduce(cohort::subview(table, ALL, 0), MPI_SUM, MPI_COMM_WORLD);
   const auto result = on_host(table);
   for (int i = 0; i < 4; ++i) {

@@ -157,9 +157,8 @@ TEST(Lifecycle, HooksRunLastFirstAndSurviveEachOther) {
   cohort::push_finalize_hook([&] { order.emplace_back("pushed before initialize"); });
   cohort::initialize();
   Numbers numbers("numbers", 10);
-  cohort::keep_until_finalize(std::shared_ptr<void>(nullptr, [&](void*) {
-    order.emplace_back(kernels_work() ? "kept object" : "");
-  }));
+  cohort::keep_until_finalize(std::shared_ptr<void>(
+      nullptr, [&](void*) { order.emplace_back(kernels_work() ? "kept object" : ""); }));
   cohort::push_finalize_hook("checkpoint", [] { throw std::logic_error("disk full"); });
   cohort::push_finalize_hook([&] {
     const cohort::ScopeGuard component;

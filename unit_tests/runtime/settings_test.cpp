@@ -51,7 +51,9 @@ TEST_F(SettingsTest, EachSourceOverridesTheOneBefore) {
   EXPECT_EQ(parse().num_threads, 6);
   EXPECT_EQ(parse({"--cohort-num-threads=9", "--kokkos-threads=7"}).num_threads, 7);
   EXPECT_EQ(parse({"--Cohort-Num_Threads", "8"}).num_threads, 8);
-  EXPECT_EQ(parse({"--cohort-num-threads=9"}, InitializationSettings().set_num_threads(3)).num_threads, 3);
+  EXPECT_EQ(
+      parse({"--cohort-num-threads=9"}, InitializationSettings().set_num_threads(3)).num_threads,
+      3);
 }
 
 TEST_F(SettingsTest, ReadsValuesAsPeopleTypeThem) {
