@@ -7,7 +7,7 @@ set(radix_sort ${PROJECT_SOURCE_DIR}/algorithms/sort/radix_sort.cu)
 if(COHORT_ENABLE_CUDA)
   target_sources(cohort PRIVATE ${radix_sort})
   set_source_files_properties(${radix_sort} PROPERTIES
-                              COMPILE_OPTIONS "-std=c++20;--extended-lambda;--expt-relaxed-constexpr")
+                              COMPILE_OPTIONS "-std=c++20;--extended-lambda;--expt-relaxed-constexpr;-diag-suppress=186")
 elseif(COHORT_ENABLE_HIP)
   find_path(COHORT_ROCPRIM_INCLUDE_DIR rocprim/rocprim.hpp HINTS ENV ROCM_PATH /opt/rocm PATH_SUFFIXES include)
   if(NOT COHORT_ROCPRIM_INCLUDE_DIR)

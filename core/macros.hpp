@@ -22,6 +22,13 @@
   }
 #define COHORT_IF_ON_HOST(code) {COHORT_UNWRAP code}
 #endif
+// Goes before a template that host code also instantiates with functions that only the host has.
+#if defined(__NVCC__)
+#define COHORT_MAY_CALL_HOST _Pragma("nv_exec_check_disable")
+#else
+#define COHORT_MAY_CALL_HOST
+#endif
+
 // CUDA's trap would lose a message that printf has only buffered.
 #if defined(__CUDACC__)
 #define COHORT_DEVICE_ABORT(message) \

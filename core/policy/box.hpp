@@ -113,6 +113,7 @@ class Rows<Index, Rank, LeftIsFastest, std::index_sequence<R...>> {
   COHORT_FORCEINLINE_FUNCTION void step() { ++point_[second]; }
 
   /// Calls `target` with the indices of the point at `i` in this run.
+  COHORT_MAY_CALL_HOST
   template <class Target>
   COHORT_FORCEINLINE_FUNCTION void call(const Target& target, Index i) const {
     target((R == fastest ? i : point_[R])...);
@@ -156,6 +157,7 @@ class Rows<Index, Rank, LeftIsFastest, std::index_sequence<R...>> {
 };
 
 /// Calls `target` for each point that `rows` has still to walk.
+COHORT_MAY_CALL_HOST
 template <class Walker, class Target>
 COHORT_FORCEINLINE_FUNCTION void walk_rest(Walker& rows, const Target& target) {
   while (rows.next()) {

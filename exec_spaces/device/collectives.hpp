@@ -132,6 +132,7 @@ COHORT_FORCEINLINE_FUNCTION void visit_warp_totals(const T& value, unsigned stri
       for (unsigned w = 0; w < bytes.count; ++w) bytes.stage(w, warp_index() * bytes.count + w);
     }
     collective_barrier();
+    COHORT_KEEP_LOOP_ON_DEVICE
     for (unsigned warp = 0; warp < warp_count(); ++warp) {
       for (unsigned w = 0; w < bytes.count; ++w) bytes.unstage(w, warp * bytes.count + w);
       bytes.store(total);
@@ -139,6 +140,7 @@ COHORT_FORCEINLINE_FUNCTION void visit_warp_totals(const T& value, unsigned stri
     }
     collective_barrier();
   } else {
+    COHORT_KEEP_LOOP_ON_DEVICE
     for (unsigned warp = 0; warp < warp_count(); ++warp) {
       total = value;
       device::block_broadcast(total,

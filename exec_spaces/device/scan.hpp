@@ -14,7 +14,7 @@
 
 namespace cohort::detail::device {
 
-template <class Space, class Index, class Functor, class Adapter>
+template <class Space, class Index, class Functor, class Adapter, unsigned Threads>
 struct TileScanKernel {
   using Value = typename Adapter::value_type;
   using Join = JoinValues<Adapter, Functor>;
@@ -54,9 +54,8 @@ struct TileScanKernel {
     reduction.init(functor, &identity);
 
     // A warp takes consecutive rows, and its lanes consecutive indices in each.
-    const Lanes lanes = lanes_of_warp(warp_index());
-    const std::uint64_t first =
-        (tile * vendor::block_size() + warp_index() * lanes.count) * rows + lane_index();
+    const Lanes lanes{0, Threads < vendor::warp_size() ? Threads : vendor::warp_size()};
+    const std::uint64_t first = (tile * Threads + warp_index() * lanes.count) * rows + lane_index();
     Value terms[rows];
     COHORT_UNROLL_ON_DEVICE
     for (unsigned row = 0; row != rows; ++row) {
@@ -195,8 +194,8 @@ void scan(Launch& launch, const Policy& policy, const Functor& functor, const Ad
   using Space = typename Policy::execution_space;
   using Index = PolicyCounter<Policy, Functor, typename Adapter::scan_arguments>;
   using Value = typename Adapter::value_type;
-  using ByTiles = TileScanKernel<Space, Index, Functor, Adapter>;
   constexpr unsigned threads = flat_block_size<typename Policy::launch_bounds>;
+  using ByTiles = TileScanKernel<Space, Index, Functor, Adapter, threads>;
   constexpr bool by_tiles = fits_registers<Adapter> && threads >= 32;
   using Kernel =
       std::conditional_t<by_tiles, ByTiles, ChunkScanKernel<Space, Index, Functor, Adapter>>;

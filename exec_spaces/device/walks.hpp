@@ -81,7 +81,10 @@ struct TileWalk<Index, UserBounds, Rank, LeftIsFastest, std::index_sequence<R...
     ((axes[R].axis = policy.impl_axes()[by_speed(R)]), ...);
     const std::int64_t hints[] = {policy.m_tile[by_speed(R)]...};
     tile_count = plan_tiles(axes, hints, Rank, threads);
-    return {blocks_within(tile_count, launch.device().max_blocks), threads};
+    // Half of a light kernel's instructions are set-up, so where tiles abound a block takes several.
+    const bool abound = tile_count > std::uint64_t{512} * launch.device().multiprocessors;
+    const std::uint64_t blocks = abound ? (tile_count + 3) / 4 : tile_count;
+    return {blocks_within(blocks, launch.device().max_blocks), threads};
   }
 
   void settle(vendor::Shape) {}
@@ -96,7 +99,8 @@ struct TileWalk<Index, UserBounds, Rank, LeftIsFastest, std::index_sequence<R...
       Index point[Rank];
       std::uint64_t number = tile;
       unsigned thread = vendor::thread_index();
-      if ((locate<R>(number, thread, point[by_speed(R)]) && ...)) target(point[R]...);
+      const bool is_inside[] = {locate<R>(number, thread, point[by_speed(R)])...};
+      if ((is_inside[R] && ...)) target(point[R]...);
     }
   }
 
