@@ -71,6 +71,9 @@ void SharedAllocation::retain() noexcept { __atomic_fetch_add(&count_, 1, __ATOM
 
 // Each owner releases its writes to the memory, and the last acquires them before freeing it.
 void SharedAllocation::release() noexcept {
+#ifdef COHORT_ENABLE_EMULATOR
+  if (emulated_kernel != nullptr) return;  // This reference was copied to the device as bytes.
+#endif
   if (__atomic_sub_fetch(&count_, 1, __ATOMIC_ACQ_REL) == 0) delete this;
 }
 

@@ -77,7 +77,8 @@ class Instance final : public Queue {
   char latest_label_[128] = "";
   std::exception_ptr task_error_;
 
-  std::mutex launch_mutex_;  ///< Held by a Launch, and guards the rest.
+  /// Held by a Launch, and guards the rest. A functor's copy constructor may itself launch.
+  std::recursive_mutex launch_mutex_;
   Buffer regions_[2];
   Buffer signals_;
   Buffer uploaded_;

@@ -81,7 +81,8 @@ struct TileWalk<Index, UserBounds, Rank, LeftIsFastest, std::index_sequence<R...
     ((axes[R].axis = policy.impl_axes()[by_speed(R)]), ...);
     const std::int64_t hints[] = {policy.m_tile[by_speed(R)]...};
     tile_count = plan_tiles(axes, hints, Rank, threads);
-    // Half of a light kernel's instructions are set-up, so where tiles abound a block takes several.
+    // Half of a light kernel's instructions are set-up, so where tiles abound a block takes
+    // several.
     const bool abound = tile_count > std::uint64_t{512} * launch.device().multiprocessors;
     const std::uint64_t blocks = abound ? (tile_count + 3) / 4 : tile_count;
     return {blocks_within(blocks, launch.device().max_blocks), threads};

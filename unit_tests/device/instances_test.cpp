@@ -113,6 +113,25 @@ TEST(DeviceMemory, ManagedMemoryServesBothSides) {
   EXPECT_EQ(x(1), 56);
 }
 
+void fill_through_an_outer_view(const Vector<int>& inner) {
+  const Vector<Vector<int>> outer("outer", 2);
+  const auto mirror = cohort::create_mirror_view(outer);
+  mirror(0) = inner;
+  cohort::deep_copy(outer, mirror);
+  cohort::parallel_for(
+      Range(0, 1), COHORT_LAMBDA(int) {
+        outer(1) = outer(0);
+        outer(1)(0) = 8;
+      });
+}
+
+TEST(DeviceMemory, ViewsInDeviceMemoryKeepNoCounts) {
+  const Vector<int> inner("inner", 1);
+  fill_through_an_outer_view(inner);
+  EXPECT_EQ(inner.use_count(), 1);
+  EXPECT_EQ(contents(inner)[0], 8);
+}
+
 TEST(DeviceMemory, ADroppedViewIsNotReusedUnderARunningKernel) {
   const auto [left, right] = cohort::partition_space(Gpu(), 1, 1);
   append(left, Vector<int>("dropped", 1000), 9);

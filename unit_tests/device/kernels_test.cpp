@@ -195,6 +195,7 @@ TEST(DeviceTiles, VisitEachPointOnceWhateverTheHint) {
     const cohort::Array<int, 3> tile{below(3) * below(600), below(9), below(9)};
     ASSERT_THAT(visits(extents, tile), testing::Each(1)) << "round " << round;
   }
+  EXPECT_THAT(visits({33, 130, 70}, {}), testing::Each(1));
 }
 
 TEST(DeviceTiles, DivisionByMultiplicationIsExact) {
@@ -221,6 +222,18 @@ std::uint64_t sum_of_indices(std::uint64_t count) {
 TEST(DeviceReduce, CountsPastTwoToThe32) {
   constexpr std::uint64_t count = (std::uint64_t{1} << 32) + 1002;
   EXPECT_EQ(sum_of_indices(count), count / 2 * (count - 1));
+}
+
+int largest_below(int count) {
+  int largest = 0;
+  cohort::parallel_reduce(
+      Range(0, count), COHORT_LAMBDA(int i, int& most) { most = i > most ? i : most; },
+      cohort::Max<int, Gpu>(largest));
+  return largest;
+}
+
+TEST(DeviceReduce, AVariableIsOnTheHostWhateverSpaceItsReducerNames) {
+  EXPECT_EQ(largest_below(1000), 999);
 }
 
 struct Histogram {
