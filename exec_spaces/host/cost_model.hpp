@@ -15,7 +15,10 @@ namespace cohort::detail::host {
 
 class CostModel {
  public:
-  explicit CostModel(int threads) : break_even_forks_(threads / std::max(threads - 1.0, 1.0)) {}
+  /// Threads that outnumber their processors gain less, and take far longer to fork.
+  CostModel(int threads, int processors)
+      : break_even_forks_(1 + 1.0 / std::max(std::min(threads, processors) - 1, 1)),
+        most_fork_ns_(threads <= processors ? 10'000 : 25'000.0 * threads / processors) {}
 
   bool predicts_cheap(const Job& job) const {
     const std::uint32_t penalty = load(job.site->penalty);
@@ -44,7 +47,7 @@ class CostModel {
       store(job.site->penalty, static_cast<std::uint32_t>(std::min(spent / fork_ns(), 1e6)));
     }
     // Threads that go unused are not measured, so a poor opinion of them must fade.
-    if (spent > 2 * usual_fork_ns) fork_ns_ = std::max(fork_ns_ * 0.98, usual_fork_ns);
+    if (spent > 2 * usual_fork_ns) fork_ns_ = std::max(fork_ns_ * 0.995, usual_fork_ns);
     if (end > congested_until_) is_congested_ = false;
   }
 
@@ -54,7 +57,7 @@ class CostModel {
     // Beside a long share, the wait shows imbalance rather than the cost of a fork.
     if (static_cast<double>(own_ns) > 4 * fork_ns_) return;
     const double overhead = std::min(static_cast<double>(total_ns - own_ns), 2 * fork_ns_);
-    fork_ns_ = std::clamp(fork_ns_ + (overhead - fork_ns_) / 8, least_fork_ns, most_fork_ns);
+    fork_ns_ = std::clamp(fork_ns_ + (overhead - fork_ns_) / 8, least_fork_ns, most_fork_ns_);
   }
 
   /// Other programs are using our processors, so a fork may wait for whole time slices. That is
@@ -72,7 +75,6 @@ class CostModel {
  private:
   static constexpr double least_fork_ns = 300;
   static constexpr double usual_fork_ns = 800;
-  static constexpr double most_fork_ns = 10'000;
   static constexpr double time_slice_ns = 3'000'000;
   /// Reading the clock and starting a loop, which do not grow with the number of points.
   static constexpr double fixed_ns = 50;
@@ -99,6 +101,7 @@ class CostModel {
   }
 
   double break_even_forks_;
+  double most_fork_ns_;
   double fork_ns_ = usual_fork_ns;
   bool is_congested_ = false;
   std::int64_t congested_until_ = 0;

@@ -27,7 +27,7 @@ void require_team(const Job& job, int available) {
 /// A kernel launched by a kernel runs on that thread alone, with scratch of its own.
 void run_nested(const Job& job) {
   require_team(job, 1);
-  Workplace workplace(1);
+  Workplace workplace(1, 1);
   const Plan plan(job, 1);
   workplace.scratch.grow(plan.scratch, nullptr);
   Launch launch(workplace, job, plan);
@@ -56,7 +56,7 @@ Instance::Instance(Kind kind, Placement placement, MakeWorkers make_workers, Ord
       generation_(fork_generation()),
       placement_(std::move(placement)),
       make_workers_(make_workers),
-      workplace_(placement_.threads()) {
+      workplace_(placement_.threads(), placement_.processors()) {
   if (order == Order::queued) {
     if (own_partition != nullptr) {
       creators_ = own_partition->creators_;

@@ -88,6 +88,11 @@ Placement Placement::one_thread() {
   return Placement({.usable = usable_cpus(), .requested_threads = 1, .bind = Bind::off});
 }
 
+int Placement::processors() const {
+  Cpus distinct = seats_;
+  return static_cast<int>(std::unique(distinct.begin(), distinct.end()) - distinct.begin());
+}
+
 void Placement::place_thread(int rank) const {
   bind_thread(is_pinned_ ? std::span(seats_).subspan(static_cast<std::size_t>(rank), 1)
                          : std::span(roaming_));

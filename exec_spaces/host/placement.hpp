@@ -33,6 +33,8 @@ class Placement {
   int threads() const { return static_cast<int>(seats_.size()); }
   /// A processor for each thread. Neighbouring ranks, and so teams, share caches.
   const Cpus& seats() const { return seats_; }
+  /// How many different ones there are among the seats.
+  int processors() const;
   bool is_pinned() const { return is_pinned_; }
 
   /// Whether place_thread() has anything to do.

@@ -36,12 +36,12 @@ struct alignas(separate_lines) Desk {
 struct Cancelled {};
 
 struct Workplace {
-  explicit Workplace(int count)
+  Workplace(int count, int processors)
       : threads(count),
         scratch(count),
         desks(static_cast<std::size_t>(count)),
         arrivals(desks.size() * Plan::most_subtotals),
-        cost(count) {}
+        cost(count, processors) {}
 
   Desk& desk(int thread) { return desks[static_cast<std::size_t>(thread)]; }
 

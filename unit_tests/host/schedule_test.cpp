@@ -42,7 +42,7 @@ double total_of(const Code& code, int points, bool stalls) {
   job.value_bytes = sizeof(double);
 
   const Placement placement({.usable = usable_cpus(), .requested_threads = 5});
-  Workplace workplace(placement.threads());
+  Workplace workplace(placement.threads(), placement.processors());
   const Plan plan(job, placement.threads());
   workplace.scratch.grow(plan.scratch, nullptr);
   Launch launch(workplace, job, plan);
@@ -66,7 +66,7 @@ TEST(CostModel, RunsInlineOnlyWhatWasCheap) {
   Job job;
   job.site = &site;
   job.points = 8;
-  CostModel model(4);
+  CostModel model(4, 4);
   EXPECT_FALSE(model.predicts_cheap(job));
   model.ran_on_threads(job, 2'000'000, 0.25, 2'001'000);
   EXPECT_FALSE(model.predicts_cheap(job));
@@ -81,7 +81,7 @@ TEST(CostModel, PaysForAWrongGuessBeforeGuessingAgain) {
   Job job;
   job.site = &site;
   job.points = 8;
-  CostModel model(2);
+  CostModel model(2, 2);
   EXPECT_TRUE(model.is_overdue(1'000'000, 0.125));
   model.ran_inline(job, 0, 1'000'000, 0.125);
   int on_threads = 0;
@@ -94,7 +94,7 @@ TEST(CostModel, AvoidsThreadsOnlyWhileCongested) {
   Job job;
   job.site = &site;
   job.points = 1000;
-  CostModel model(2);
+  CostModel model(2, 2);
   model.ran_on_threads(job, 50'000, 0.5, 3'000'000);
   EXPECT_FALSE(model.predicts_cheap(job));
   model.found_congestion(1'000'000'000);
