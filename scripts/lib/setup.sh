@@ -17,6 +17,21 @@ die() {
   exit 1
 }
 
+# choose_stages 'NAME...' ARGUMENT...: sets `stages` to the arguments, or to every name if there are
+# none. Any other argument shows the comment at the top of the script.
+choose_stages() {
+  local known=$1 stage
+  shift
+  stages=("${@,,}")
+  (($#)) || read -ra stages <<<"$known"
+  for stage in "${stages[@]}"; do
+    [[ " $known " == *" $stage "* ]] && continue
+    sed -n '2,/^[^#]/s/^# //p' "scripts/${0##*/}"
+    [[ $stage == -h || $stage == --help ]]
+    exit
+  done
+}
+
 # Whether what a Debian package provides can be found on a system without dpkg.
 provided() {
   local header
