@@ -7,6 +7,7 @@
 #include <cohort/core/runtime/text.hpp>
 #include <cohort/core/tools/hooks.hpp>
 #include <cohort/memory_spaces/pool/arena.hpp>
+#include <cohort/memory_spaces/pool/session.hpp>
 
 #include <algorithm>
 #include <atomic>
@@ -19,48 +20,6 @@ namespace {
 
 /// No machine addresses more, and below it no sum of sizes overflows.
 constexpr std::size_t largest_request = std::size_t{1} << 56;
-
-/// A freed block that work in flight may still touch.
-struct Held {
-  Arena* arena;
-  Block* block;
-  std::vector<Milestone> milestones;
-  unsigned generation = fork_generation();
-
-  /// Whether all that work is done, leaving aside the work of `queue`.
-  bool is_due(const void* queue = nullptr) const {
-    // A forked child has none of its parent's work.
-    return generation != fork_generation() ||
-           std::ranges::all_of(milestones, [&](const Milestone& milestone) {
-             return (queue != nullptr && milestone.queue == queue) || milestone.reached();
-           });
-  }
-};
-
-/// Holds a pool's lock, and collects what has to be disposed of without it: a driver's free may
-/// wait for a task that is itself freeing a View.
-struct Session {
-  explicit Session(std::mutex& mutex) : lock(mutex) {}
-  Session(const Session&) = delete;
-  Session& operator=(const Session&) = delete;
-
-  ~Session() {
-    lock.unlock();
-    for (const Chunk& chunk : surplus) {
-      try {
-        chunk.release();
-      } catch (...) {
-        warn("releasing \"%s\" failed: %s", chunk.label.c_str(),
-             message_of(std::current_exception()).c_str());
-      }
-    }
-  }
-
-  std::list<Chunk> surplus;
-  std::list<Held> reclaimed;
-  std::list<std::shared_ptr<Arena>> emptied;
-  std::unique_lock<std::mutex> lock;
-};
 
 std::string usage_lines(const std::vector<LabelUsage>& usage, std::size_t most) {
   std::string lines;
