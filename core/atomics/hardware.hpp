@@ -10,6 +10,9 @@
 #if defined(__HIP__)
 #include <hip/hip_runtime.h>
 #endif
+#ifdef COHORT_ENABLE_EMULATOR
+#include <cohort/core/runtime/queue.hpp>
+#endif
 
 namespace cohort::detail::hardware {
 
@@ -118,6 +121,17 @@ __device__ inline bool keep_trying(bool unfinished) {
 
 #else
 
+/// The emulator runs one thread at a time, and a thread that keeps reading may be waiting for
+/// another. This lets it switch now and then.
+#ifdef COHORT_ENABLE_EMULATOR
+void count_emulated_read();
+COHORT_ALWAYS_INLINE void note_read() {
+  if (emulated_kernel != nullptr) count_emulated_read();
+}
+#else
+COHORT_FORCEINLINE_FUNCTION void note_read() {}
+#endif
+
 template <class T>
 inline constexpr bool has_logic =
     std::is_integral_v<T> && !std::is_same_v<T, bool> && sizeof(T) <= 8;
@@ -126,14 +140,17 @@ inline constexpr bool has_add = has_logic<T>;
 
 template <class T>
 COHORT_FORCEINLINE_FUNCTION T fetch_add(T* address, T value) {
+  note_read();
   return __atomic_fetch_add(address, value, __ATOMIC_RELAXED);
 }
 template <class W>
 COHORT_FORCEINLINE_FUNCTION W fetch_and(W* address, W value) {
+  note_read();
   return __atomic_fetch_and(address, value, __ATOMIC_RELAXED);
 }
 template <class W>
 COHORT_FORCEINLINE_FUNCTION W fetch_or(W* address, W value) {
+  note_read();
   return __atomic_fetch_or(address, value, __ATOMIC_RELAXED);
 }
 template <class W>
@@ -142,10 +159,12 @@ COHORT_FORCEINLINE_FUNCTION W fetch_xor(W* address, W value) {
 }
 template <class W>
 COHORT_FORCEINLINE_FUNCTION W exchange(W* address, W value) {
+  note_read();
   return __atomic_exchange_n(address, value, __ATOMIC_RELAXED);
 }
 template <class W>
 COHORT_FORCEINLINE_FUNCTION W load(const W* address) {
+  note_read();
   return __atomic_load_n(address, __ATOMIC_RELAXED);
 }
 template <class W>
@@ -154,6 +173,7 @@ COHORT_FORCEINLINE_FUNCTION void store(W* address, W value) {
 }
 template <class W>
 COHORT_FORCEINLINE_FUNCTION W compare_exchange(W* address, W expected, W desired) {
+  note_read();
   __atomic_compare_exchange_n(address, &expected, desired, false, __ATOMIC_RELAXED,
                               __ATOMIC_RELAXED);
   return expected;
@@ -165,6 +185,7 @@ COHORT_INLINE_FUNCTION void release_fence() { __atomic_thread_fence(__ATOMIC_REL
 
 template <class W>
 COHORT_FORCEINLINE_FUNCTION W load_acquire(const W* address) {
+  note_read();
   return __atomic_load_n(address, __ATOMIC_ACQUIRE);
 }
 template <class W>
@@ -173,6 +194,7 @@ COHORT_FORCEINLINE_FUNCTION void store_release(W* address, W value) {
 }
 template <class W>
 COHORT_FORCEINLINE_FUNCTION W compare_exchange_ordered(W* address, W expected, W desired) {
+  note_read();
   __atomic_compare_exchange_n(address, &expected, desired, false, __ATOMIC_ACQ_REL,
                               __ATOMIC_ACQUIRE);
   return expected;

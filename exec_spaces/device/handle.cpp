@@ -53,6 +53,11 @@ const vendor::DeviceFacts& Handle::facts() const {
   return instance_ != nullptr ? instance_->facts() : context(default_device());
 }
 
+int Handle::concurrency() const {
+  const vendor::DeviceFacts& device = facts();
+  return static_cast<int>(device.multiprocessors * device.threads_per_multiprocessor);
+}
+
 const void* Handle::queue() const { return &use("allocating on").timeline(); }
 
 void* Handle::expose_stream() const {

@@ -40,6 +40,7 @@ class Handle {
   std::uint32_t id() const noexcept;
   int device() const;
   const vendor::DeviceFacts& facts() const;
+  int concurrency() const;
   /// The Milestone::queue of this instance.
   const void* queue() const;
   /// From now on the instance assumes that the stream may hold work of the user's.

@@ -50,10 +50,11 @@ class SpaceBase {
   int device_id() const { return handle_.device(); }
 
   /// The threads that the device holds at once.
-  int concurrency() const {
-    const vendor::DeviceFacts& device = handle_.facts();
-    return static_cast<int>(device.multiprocessors * device.threads_per_multiprocessor);
-  }
+#ifdef COHORT_STATIC_CONCURRENCY
+  static int concurrency(const SpaceBase& instance = {}) { return instance.handle_.concurrency(); }
+#else
+  int concurrency() const { return handle_.concurrency(); }
+#endif
 
   /// Waits for this instance's work, and throws if any of it failed.
   void fence(std::string_view label = "cohort::fence") const {
@@ -62,7 +63,14 @@ class SpaceBase {
   }
 
   /// Later work on this instance waits for the work that `other` has now.
-  void wait_for(const Self& other) const { handle_.wait_for(other.handle_); }
+  template <ExecutionSpace Other>
+  void wait_for(const Other& other) const {
+    if constexpr (Other::runs_on_host) {
+      other.fence("cohort::wait_for");
+    } else {
+      handle_.wait_for(other.impl_handle());
+    }
+  }
 
   /// For the user's own kernels and libraries. Fences and the pools then allow for work in it.
   Stream stream() const { return static_cast<Stream>(handle_.expose_stream()); }

@@ -4,6 +4,7 @@
 #include <cohort/core/runtime/lifecycle.hpp>
 #include <cohort/core/runtime/queue.hpp>
 #include <cohort/core/runtime/text.hpp>
+#include <cohort/memory_spaces/device/pools.hpp>
 
 #include <pthread.h>
 
@@ -65,6 +66,8 @@ void describe(std::ostream& out) {
                      readable_bytes(facts.memory_bytes).c_str(), facts.multiprocessors,
                      facts.warp_size);
   }
+  if (state().count > 0)
+    pool(vendor::Memory::device, vendor::name, the_default).describe(out << "  ");
 }
 
 int count() { return state().count; }

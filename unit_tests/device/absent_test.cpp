@@ -13,7 +13,7 @@ int count_to_ten() {
 
 TEST(AbsentDevice, FirstUseSaysWhatIsMissingAndTheHostStillWorks) {
   if (Gpu::device_count() != 0) GTEST_SKIP() << "there is a device";
-  const auto says_so = fails_with(Gpu::name(), "needs a GPU");
+  const auto says_so = FailsWith(Gpu::name(), "needs a GPU");
   EXPECT_THAT(count_to_ten<Gpu>, says_so);
   EXPECT_THAT([] { Vector<int>("x", 1); }, says_so);
   EXPECT_THAT([] { Pinned<int>("x", 1); }, says_so);

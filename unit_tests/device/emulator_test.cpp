@@ -42,13 +42,13 @@ TEST(Emulator, BoundsTheWorkThatItHoldsBack) {
 
 TEST(Emulator, NamesADeviceViewThatHostCodeReads) {
   const Vector<int> pressure("pressure", 4);
-  EXPECT_THAT([&] { return pressure(0); }, fails_with("\"pressure\"", "deep_copy"));
+  EXPECT_THAT([&] { return pressure(0); }, FailsWith("\"pressure\"", "deep_copy"));
 }
 
 TEST(Emulator, NamesAHostViewThatAKernelReads) {
   const cohort::View<int*, cohort::HostSpace> table("table", 4);
   EXPECT_THAT(running("lookup", Range(0, 4), [=](int i) { table(i) = i; }),
-              fails_with("\"table\"", "\"lookup\"", "deep_copy"));
+              FailsWith("\"table\"", "\"lookup\"", "deep_copy"));
   expect_to_work();
 }
 
@@ -57,7 +57,7 @@ TEST(Emulator, ReportsAViewThatWentBeforeItsKernelRan) {
     const cohort::View<int*, cohort::HostSpace> gone("a label too long to lie inside a string", 4);
     cohort::parallel_for("late", Range(0, 4), [=](int i) { gone(i) = i; });
   }
-  EXPECT_THAT([] { cohort::fence(); }, fails_with("\"late\"", "since dropped"));
+  EXPECT_THAT([] { cohort::fence(); }, FailsWith("\"late\"", "since dropped"));
 }
 
 TEST(EmulatorDeathTest, NamesTheViewBehindARawPointer) {
@@ -72,21 +72,21 @@ TEST(Emulator, NamesAKernelWhoseThreadsSkipABarrier) {
   const auto uneven = [](const Team& team) {
     if (team.team_rank() != 2) team.team_barrier();
   };
-  EXPECT_THAT(running("uneven", Teams(1, 4), uneven), fails_with("\"uneven\"", "barrier"));
+  EXPECT_THAT(running("uneven", Teams(1, 4), uneven), FailsWith("\"uneven\"", "barrier"));
 
   // Over the whole league, every thread passes as many barriers as the others.
   const auto balanced = [](const Team& team) {
     if (team.team_rank() == team.league_rank() % 2) team.team_barrier();
   };
   EXPECT_THAT(running("balanced", Teams(61 * 2, 2), balanced),
-              fails_with("\"balanced\"", "barrier"));
+              FailsWith("\"balanced\"", "barrier"));
 
   const auto one_lane = [](const Team& team) {
     cohort::single(cohort::PerThread(team),
                    [&] { cohort::parallel_for(cohort::ThreadVectorRange(team, 4), [](int) {}); });
     team.team_barrier();
   };
-  EXPECT_THAT(running("one_lane", Teams(1, 2, 4), one_lane), fails_with("\"one_lane\"", "vector"));
+  EXPECT_THAT(running("one_lane", Teams(1, 2, 4), one_lane), FailsWith("\"one_lane\"", "vector"));
   expect_to_work();
 }
 
@@ -115,7 +115,7 @@ TEST(Emulator, RecoversFromAScanThatStoppedHalfWay) {
     ++sum;
   };
   cohort::parallel_scan(Range(0, 20'000), failing);
-  EXPECT_THAT(expect_to_work, fails_with("half way"));
+  EXPECT_THAT(expect_to_work, FailsWith("half way"));
   expect_to_work();
 }
 

@@ -62,7 +62,7 @@ TEST(DeviceInstance, ATaskMayHoldTheLastHandleAndTheLastView) {
 
 TEST(DeviceInstance, ATaskThatUsesTheDeviceFailsAtTheFence) {
   cohort::host_task(Gpu(), [] { count_to(Gpu(), 1); });
-  EXPECT_THAT([] { Gpu().fence(); }, fails_with("host task"));
+  EXPECT_THAT([] { Gpu().fence(); }, FailsWith("host task"));
   EXPECT_EQ(count_to(Gpu(), 1000), 1000);
 }
 
@@ -93,7 +93,7 @@ TEST(DeviceInstance, IsSharedBetweenHostThreads) {
 }
 
 TEST(DeviceInstance, KeepsItsViewsOnItsOwnDevice) {
-  EXPECT_THAT([] { Gpu::on_device(Gpu::device_count()); }, fails_with("no device"));
+  EXPECT_THAT([] { Gpu::on_device(Gpu::device_count()); }, FailsWith("no device"));
   if (Gpu::device_count() < 2) GTEST_SKIP() << "needs two devices";
   const Gpu other = Gpu::on_device(Gpu().device_id() == 0 ? 1 : 0);
   const Vector<int> near("near", 3);
@@ -101,7 +101,7 @@ TEST(DeviceInstance, KeepsItsViewsOnItsOwnDevice) {
   append(other, far, 4);
   cohort::deep_copy(near, far);
   append(Gpu(), near, 2);
-  EXPECT_THAT(contents(near), testing::Each(42));
+  EXPECT_THAT(to_vector(near), testing::Each(42));
 }
 
 TEST(DeviceMemory, ManagedMemoryServesBothSides) {
@@ -129,7 +129,7 @@ TEST(DeviceMemory, ViewsInDeviceMemoryKeepNoCounts) {
   const Vector<int> inner("inner", 1);
   fill_through_an_outer_view(inner);
   EXPECT_EQ(inner.use_count(), 1);
-  EXPECT_EQ(contents(inner)[0], 8);
+  EXPECT_EQ(to_vector(inner)[0], 8);
 }
 
 TEST(DeviceMemory, ADroppedViewIsNotReusedUnderARunningKernel) {
@@ -137,11 +137,11 @@ TEST(DeviceMemory, ADroppedViewIsNotReusedUnderARunningKernel) {
   append(left, Vector<int>("dropped", 1000), 9);
   const Vector<int> fresh(cohort::view_alloc("fresh", right), 1000);
   right.fence();
-  EXPECT_THAT(contents(fresh), testing::Each(0));
+  EXPECT_THAT(to_vector(fresh), testing::Each(0));
 }
 
 TEST(DeviceMemory, ExhaustionNamesTheViewAndLeavesTheDeviceUsable) {
-  EXPECT_THAT([] { Vector<char>("vast", std::size_t{1} << 46); }, fails_with("vast"));
+  EXPECT_THAT([] { Vector<char>("vast", std::size_t{1} << 46); }, FailsWith("vast"));
   EXPECT_EQ(count_to(Gpu(), 10), 10);
 }
 
@@ -150,7 +150,7 @@ TEST(DeviceLifecycle, InstancesAndViewsMayOutliveARun) {
   std::optional<Vector<int>> view(std::in_place, "old", 10);
   append(*old, *view, 1);
   restart();
-  EXPECT_THAT([&] { count_to(*old, 1); }, fails_with("finalize"));
+  EXPECT_THAT([&] { count_to(*old, 1); }, FailsWith("finalize"));
   old.reset();
   view.reset();
   EXPECT_EQ(count_to(Gpu(), 700), 700);
@@ -181,7 +181,7 @@ TEST(DeviceLifecycle, FollowsTheDeviceSettings) {
   EXPECT_EQ(Gpu().device_id(), last);
   const Vector<int> x("x", 2);
   append(Gpu(), x, 3);
-  EXPECT_THAT(contents(x), testing::Each(3));
+  EXPECT_THAT(to_vector(x), testing::Each(3));
   std::ostringstream text;
   cohort::print_configuration(text);
   EXPECT_THAT(text.str(), testing::HasSubstr("Device " + std::to_string(last) + " (default)"));

@@ -43,7 +43,7 @@ void check_scan(int count) {
         hash += Value::of(i);
       },
       total);
-  std::vector<std::uint32_t> found = contents(prefixes);
+  std::vector<std::uint32_t> found = to_vector(prefixes);
   found.push_back(total.value);
   EXPECT_TRUE(found == prefix_hashes(count)) << count << " terms";
 }
@@ -86,7 +86,7 @@ void check_team_collectives(int team_size, int lanes) {
         errors += total.value != whole || end[-1] != static_cast<std::uint32_t>(team.team_size());
       },
       wrong);
-  std::vector<std::uint32_t> found = contents(prefixes);
+  std::vector<std::uint32_t> found = to_vector(prefixes);
   found.push_back(whole);
   EXPECT_EQ(wrong, 0) << team_size << " x " << lanes;
   EXPECT_EQ(found, expected) << team_size << " x " << lanes;
@@ -114,7 +114,7 @@ void broadcast_more_than_the_staging_holds(const Vector<int>& last) {
 TEST(DeviceTeams, BroadcastsValuesOfAnySize) {
   const Vector<int> last("last", 3);
   broadcast_more_than_the_staging_holds(last);
-  EXPECT_THAT(contents(last), testing::Each(2 * 901));
+  EXPECT_THAT(to_vector(last), testing::Each(2 * 901));
 }
 
 struct FillScratch {
@@ -145,17 +145,55 @@ TEST(DeviceTeams, ServesUpToItsLimitsAndRefusesMore) {
   const int largest = near.policy(1, 1).team_size_max(near, cohort::ParallelForTag());
   ASSERT_GE(largest, 256);
 
-  EXPECT_THAT([&] { near.run(1, largest + 1); }, fails_with("greedy", "team_size_max"));
-  EXPECT_THAT([&] { near.run(1, INT_MAX); }, fails_with("greedy", "team_size_max"));
+  EXPECT_THAT([&] { near.run(1, largest + 1); }, FailsWith("greedy", "team_size_max"));
+  EXPECT_THAT([&] { near.run(1, INT_MAX); }, FailsWith("greedy", "team_size_max"));
   for (const std::size_t bytes : {most + 1, SIZE_MAX}) {
-    EXPECT_THAT(([&] { FillScratch{done, 0, bytes}.run(1, 1); }), fails_with("greedy", "level 1"));
+    EXPECT_THAT(([&] { FillScratch{done, 0, bytes}.run(1, 1); }), FailsWith("greedy", "level 1"));
   }
-  EXPECT_THAT(([&] { FillScratch{done, 1, SIZE_MAX}.run(1, 1); }), fails_with("greedy", "scratch"));
+  EXPECT_THAT(([&] { FillScratch{done, 1, SIZE_MAX}.run(1, 1); }), FailsWith("greedy", "scratch"));
 
   near.run(2, largest);
   FillScratch{done, 1, 1000}.run(200, 3);
   FillScratch{done, 1, 3 << 20}.run(200, 3);
-  EXPECT_EQ(contents(done)[0], 2 * largest + 1200);
+  EXPECT_EQ(to_vector(done)[0], 2 * largest + 1200);
+}
+
+int teams_with_tokens(int tokens) {
+  const cohort::UniqueToken<Gpu> token(tokens);
+  const Vector<int> counts("counts", tokens);
+  cohort::parallel_for(
+      Teams(30, 2), COHORT_LAMBDA(const Team& team) {
+        const cohort::AcquireTeamUniqueToken<Teams> mine(token, team);
+        cohort::single(cohort::PerTeam(team), [&] { ++counts(mine.value()); });
+      });
+  return to_vector(counts)[0];
+}
+
+TEST(DeviceTeams, ATeamCanWaitForAnother) { EXPECT_EQ(teams_with_tokens(1), 30); }
+
+void print_and_abort(bool aborts) {
+  cohort::parallel_for(
+      Range(0, 9), COHORT_LAMBDA(int i) {
+        if (i == 7) cohort::printf("index %d\n", i);
+        if (i == 8 && aborts) cohort::abort("out of balance");
+      });
+  cohort::fence();
+}
+
+TEST(DeviceLaunch, KernelsPrint) {
+  testing::internal::CaptureStdout();
+  print_and_abort(false);
+  EXPECT_EQ(testing::internal::GetCapturedStdout(), "index 7\n");
+}
+
+TEST(DeviceLaunchDeathTest, KernelsAbort) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto die = [] {
+    dup2(STDERR_FILENO, STDOUT_FILENO);  // HIP prints the message on stdout.
+    // On CUDA the fence throws instead of stopping the process.
+    cohort::abort(error_of([] { print_and_abort(true); }).c_str());
+  };
+  EXPECT_DEATH(die(), "out of balance");
 }
 
 struct LargeFunctor {
@@ -170,7 +208,7 @@ TEST(DeviceLaunch, TakesFunctorsLargerThanAnArgument) {
     functor.table[9999] = value;
     cohort::parallel_for(Range(0, 2), functor);
   }
-  EXPECT_THAT(contents(functor.out), testing::ElementsAre(111, 0));
+  EXPECT_THAT(to_vector(functor.out), testing::ElementsAre(111, 0));
 }
 
 std::vector<int> visits(const cohort::Array<int, 3>& extents, const cohort::Array<int, 3>& tile) {
@@ -184,7 +222,7 @@ std::vector<int> visits(const cohort::Array<int, 3>& extents, const cohort::Arra
       COHORT_LAMBDA(int i, int j, int k) {
         cohort::atomic_inc(&counts(i + 2 + across * (INT_MAX - 1 - j + down * k)));
       });
-  return contents(counts);
+  return to_vector(counts);
 }
 
 TEST(DeviceTiles, VisitEachPointOnceWhateverTheHint) {
@@ -260,7 +298,7 @@ std::vector<float> rounded_sums(const Gpu& space) {
         term(i, sum);
         if (is_final) sums(i) = sum;
       });
-  return contents(sums);
+  return to_vector(sums);
 }
 
 TEST(DeviceReduce, GivesTheSameBitsInEveryRun) {
