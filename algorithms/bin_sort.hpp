@@ -19,7 +19,7 @@ struct BinAxis {
   double low = 0;
   double scale = 0;
 
-  COHORT_FORCEINLINE_FUNCTION int bin(double key) const {
+  COHORT_FUNCTION int bin(double key) const {
     const double place = scale * (key - low);
     return place < bins - 1 ? static_cast<int>(place > 0 ? place : 0) : bins - 1;
   }
@@ -52,11 +52,11 @@ class BinOp1D {
   COHORT_FUNCTION int max_bins() const { return axis_.bins; }
 
   template <class Keys, class Index>
-  COHORT_FORCEINLINE_FUNCTION int bin(const Keys& keys, Index i) const {
+  COHORT_FUNCTION int bin(const Keys& keys, Index i) const {
     return axis_.bin(static_cast<double>(keys(i)));
   }
   template <class Keys, class I, class J>
-  COHORT_FORCEINLINE_FUNCTION bool operator()(const Keys& keys, I i, J j) const {
+  COHORT_FUNCTION bool operator()(const Keys& keys, I i, J j) const {
     return detail::Ascending()(keys(i), keys(j));
   }
 
@@ -85,7 +85,7 @@ class BinOp3D {
   COHORT_FUNCTION int max_bins() const { return axes_[0].bins * axes_[1].bins * axes_[2].bins; }
 
   template <class Keys, class Index>
-  COHORT_FORCEINLINE_FUNCTION int bin(const Keys& keys, Index i) const {
+  COHORT_FUNCTION int bin(const Keys& keys, Index i) const {
     int cell = 0;
     for (int axis = 0; axis < 3; ++axis) {
       cell = cell * axes_[axis].bins + axes_[axis].bin(static_cast<double>(keys(i, axis)));
@@ -114,7 +114,7 @@ struct Binning {
   int first;
   int bins;
 
-  COHORT_FORCEINLINE_FUNCTION int operator()(Position i) const {
+  COHORT_FUNCTION int operator()(Position i) const {
     const int index = first + static_cast<int>(i);
     const auto bin = static_cast<int>(op.bin(keys, index));
     if (bin < 0 || bin >= bins)
@@ -122,7 +122,7 @@ struct Binning {
     return bin;
   }
   template <class Index>
-  COHORT_FORCEINLINE_FUNCTION bool operator()(Index i, Index j) const {
+  COHORT_FUNCTION bool operator()(Index i, Index j) const {
     return op(keys, i, j);
   }
 };
@@ -164,7 +164,7 @@ struct MoveRow {
   const Index* permutation;
   typename Values::value_type* buffer;
 
-  COHORT_FORCEINLINE_FUNCTION void operator[](Position i) const {
+  COHORT_FUNCTION void operator[](Position i) const {
     const std::size_t width = Values::traits::rank == 1 ? 1 : row.size();
     const Position offset =
         (first + (gathering ? static_cast<Position>(permutation[i]) : i)) * pitch;

@@ -34,7 +34,7 @@ class ConstBitset {
   }
 
   /// False past the end.
-  COHORT_FORCEINLINE_FUNCTION bool test(unsigned i) const {
+  COHORT_FUNCTION bool test(unsigned i) const {
     return i < size_ && (cohort::atomic_load(word(i)) & bit(i)) != 0;
   }
 
@@ -42,8 +42,8 @@ class ConstBitset {
   COHORT_FUNCTION View<const unsigned*, Device> words() const { return words_; }
 
  protected:
-  COHORT_FORCEINLINE_FUNCTION unsigned* word(unsigned i) const { return words_.data() + i / 32; }
-  COHORT_FORCEINLINE_FUNCTION static unsigned bit(unsigned i) { return 1U << (i % 32); }
+  COHORT_FUNCTION unsigned* word(unsigned i) const { return words_.data() + i / 32; }
+  COHORT_FUNCTION static unsigned bit(unsigned i) { return 1U << (i % 32); }
 
   unsigned size_ = 0;
   View<unsigned*, Device> words_;
@@ -80,11 +80,11 @@ class Bitset : public ConstBitset<Device> {
   void clear() const { reset(); }
 
   /// These two return whether this call changed the bit.
-  COHORT_FORCEINLINE_FUNCTION bool set(unsigned i) const {
+  COHORT_FUNCTION bool set(unsigned i) const {
     return i < this->size_ && !this->test(i) &&
            (cohort::atomic_fetch_or(this->word(i), this->bit(i)) & this->bit(i)) == 0;
   }
-  COHORT_FORCEINLINE_FUNCTION bool reset(unsigned i) const {
+  COHORT_FUNCTION bool reset(unsigned i) const {
     return this->test(i) &&
            (cohort::atomic_fetch_and(this->word(i), ~this->bit(i)) & this->bit(i)) != 0;
   }

@@ -121,7 +121,7 @@ class DynRankView : public detail::ViewWrapper<View<T*******, Properties...>> {
   }
 
   template <detail::IndexLike... Indices>
-  COHORT_FORCEINLINE_FUNCTION reference_type operator()(Indices... indices) const {
+  COHORT_FUNCTION reference_type operator()(Indices... indices) const {
 #ifdef COHORT_ENABLE_BOUNDS_CHECK
     if (sizeof...(Indices) < rank_)
       detail::fail_anywhere("Give a DynRankView an index for each dimension");
@@ -131,11 +131,11 @@ class DynRankView : public detail::ViewWrapper<View<T*******, Properties...>> {
 #endif
   }
   template <detail::IndexLike... Indices>
-  COHORT_FORCEINLINE_FUNCTION reference_type access(Indices... indices) const {
+  COHORT_FUNCTION reference_type access(Indices... indices) const {
     return (*this)(indices...);
   }
   /// Above rank 1, `index` counts through the memory, which must be contiguous.
-  COHORT_FORCEINLINE_FUNCTION reference_type operator[](std::size_t index) const {
+  COHORT_FUNCTION reference_type operator[](std::size_t index) const {
     return rank_ == 1 ? (*this)(index) : static_cast<reference_type>(this->data()[index]);
   }
 
@@ -180,8 +180,7 @@ class DynRankView : public detail::ViewWrapper<View<T*******, Properties...>> {
 
   /// The compiler cannot know which index is last, and must know a stride of 1 to vectorise.
   template <std::size_t... R, class... Indices>
-  COHORT_FORCEINLINE_FUNCTION reference_type at(std::index_sequence<R...> /*ranks*/,
-                                                Indices... indices) const {
+  COHORT_FUNCTION reference_type at(std::index_sequence<R...> /*ranks*/, Indices... indices) const {
     static_assert(sizeof...(R) <= detail::max_dyn_rank, "A DynRankView has at most 7 indices");
     return static_cast<reference_type>(this->data()[(
         0 + ... +

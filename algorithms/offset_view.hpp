@@ -112,11 +112,11 @@ class OffsetView : public detail::ViewWrapper<View<Data, Properties...>> {
   }
 
   template <detail::IndexLike... Indices>
-  COHORT_FORCEINLINE_FUNCTION reference_type operator()(Indices... indices) const {
+  COHORT_FUNCTION reference_type operator()(Indices... indices) const {
     return at(std::index_sequence_for<Indices...>(), indices...);
   }
   template <detail::IndexLike Index>
-  COHORT_FORCEINLINE_FUNCTION reference_type operator[](Index index) const {
+  COHORT_FUNCTION reference_type operator[](Index index) const {
     return (*this)(index);
   }
 
@@ -131,8 +131,7 @@ class OffsetView : public detail::ViewWrapper<View<Data, Properties...>> {
 
  private:
   template <std::size_t... R, class... Indices>
-  COHORT_FORCEINLINE_FUNCTION reference_type at(std::index_sequence<R...> /*ranks*/,
-                                                Indices... indices) const {
+  COHORT_FUNCTION reference_type at(std::index_sequence<R...> /*ranks*/, Indices... indices) const {
     return this->view_((static_cast<std::int64_t>(indices) - begins_[R])...);
   }
 

@@ -19,7 +19,7 @@ namespace cohort {
       return reduction_identity<T>::identity_name();                    \
     }                                                                   \
     template <bool atomically, class T>                                 \
-    COHORT_FORCEINLINE_FUNCTION static void apply(T& a, const T& b) {   \
+    COHORT_FUNCTION static void apply(T& a, const T& b) {               \
       if constexpr (atomically) {                                       \
         cohort::atomic(&a, b);                                          \
       } else {                                                          \
@@ -58,29 +58,27 @@ template <class T, class Op, bool atomically>
 struct ScatterValue {
   T& target;
 
-  COHORT_FORCEINLINE_FUNCTION void update(const T& value) const {
+  COHORT_FUNCTION void update(const T& value) const {
     Op::template apply<atomically>(target, value);
   }
   COHORT_FUNCTION T& reference() const { return target; }
 
-  COHORT_FORCEINLINE_FUNCTION void operator+=(const T& value) const
+  COHORT_FUNCTION void operator+=(const T& value) const
     requires std::is_same_v<Op, ScatterSum>
   {
     update(value);
   }
-  COHORT_FORCEINLINE_FUNCTION void operator-=(const T& value) const {
-    *this += static_cast<T>(-value);
-  }
-  COHORT_FORCEINLINE_FUNCTION void operator++() const { *this += T(1); }
-  COHORT_FORCEINLINE_FUNCTION void operator--() const { *this -= T(1); }
-  COHORT_FORCEINLINE_FUNCTION void operator++(int) const { ++*this; }
-  COHORT_FORCEINLINE_FUNCTION void operator--(int) const { --*this; }
-  COHORT_FORCEINLINE_FUNCTION void operator*=(const T& value) const
+  COHORT_FUNCTION void operator-=(const T& value) const { *this += static_cast<T>(-value); }
+  COHORT_FUNCTION void operator++() const { *this += T(1); }
+  COHORT_FUNCTION void operator--() const { *this -= T(1); }
+  COHORT_FUNCTION void operator++(int) const { ++*this; }
+  COHORT_FUNCTION void operator--(int) const { --*this; }
+  COHORT_FUNCTION void operator*=(const T& value) const
     requires std::is_same_v<Op, ScatterProd>
   {
     update(value);
   }
-  COHORT_FORCEINLINE_FUNCTION void operator/=(const T& value) const
+  COHORT_FUNCTION void operator/=(const T& value) const
     requires std::is_same_v<Op, ScatterProd>
   {
     if constexpr (atomically) {
@@ -125,8 +123,7 @@ class ScatterAccess {
  public:
   using value_type = ScatterValue<T, Op, atomically>;
 
-  COHORT_FORCEINLINE_FUNCTION ScatterAccess(const Original& first, std::size_t pitch,
-                                            const Tokens& tokens)
+  COHORT_FUNCTION ScatterAccess(const Original& first, std::size_t pitch, const Tokens& tokens)
       : tokens_(tokens),
         copy_(tokens.acquire([&](int copy) {
           detail::open_copy(tokens.data()[copy], first.data() + copy * pitch, first.span(),
@@ -135,14 +132,14 @@ class ScatterAccess {
         view_(Tracker(), first.data() + copy_ * pitch, first.impl_map()) {}
   ScatterAccess(const ScatterAccess&) = delete;
   ScatterAccess& operator=(const ScatterAccess&) = delete;
-  COHORT_FORCEINLINE_FUNCTION ~ScatterAccess() { tokens_.release(copy_); }
+  COHORT_FUNCTION ~ScatterAccess() { tokens_.release(copy_); }
 
   template <class... Indices>
-  COHORT_FORCEINLINE_FUNCTION value_type operator()(Indices... indices) const {
+  COHORT_FUNCTION value_type operator()(Indices... indices) const {
     return {view_(indices...)};
   }
   template <class Index>
-  COHORT_FORCEINLINE_FUNCTION value_type operator[](Index index) const {
+  COHORT_FUNCTION value_type operator[](Index index) const {
     return (*this)(index);
   }
 
@@ -224,7 +221,7 @@ class ScatterView {
       : first_(other.first_), pitch_(other.pitch_), tokens_(other.tokens_) {}
 
   template <class How = Contribution>
-  COHORT_FORCEINLINE_FUNCTION auto access() const {
+  COHORT_FUNCTION auto access() const {
     return detail::ScatterAccess<original_view_type, Tokens, Op,
                                  std::is_same_v<How, ScatterAtomic>>(first_, pitch_, tokens_);
   }
@@ -346,7 +343,7 @@ class ScatterView {
 
   original_view_type first_;
   std::size_t pitch_ = 0;  ///< Elements from one copy to the next.
-  Tokens tokens_;
+  Tokens tokens_ = Tokens();
 };
 
 /// A ScatterView for `view`. `void` picks what is fastest on its space.

@@ -19,9 +19,7 @@ template <class Items>
 struct SwapEnds {
   Items items;
   Position last;
-  COHORT_FORCEINLINE_FUNCTION void operator[](Position i) const {
-    detail::swap_items(items, i, last - i);
-  }
+  COHORT_FUNCTION void operator[](Position i) const { detail::swap_items(items, i, last - i); }
 };
 
 /// Sorts input that is in order or in strictly reversed order, and says whether it was. Any other

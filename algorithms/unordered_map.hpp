@@ -148,8 +148,8 @@ class UnorderedMap {
   /// If the key is there already, calls `combine.op(values, index, value)`.
   template <class Combine = default_op_type>
     requires is_insertable_map
-  COHORT_FORCEINLINE_FUNCTION insert_result insert(const key_type& key, const Stored& value = {},
-                                                   const Combine& combine = {}) const {
+  COHORT_FUNCTION insert_result insert(const key_type& key, const Stored& value = {},
+                                       const Combine& combine = {}) const {
     const unsigned bucket = bucket_of(key);
     // The value will most likely lie here. Its cache miss then overlaps that of the slot.
     if constexpr (!is_set) COHORT_IF_ON_HOST((__builtin_prefetch(values_.data() + bucket, 1);))
@@ -166,12 +166,10 @@ class UnorderedMap {
   }
 
   /// The key's index, or invalid_index.
-  COHORT_FORCEINLINE_FUNCTION size_type find(const key_type& key) const {
+  COHORT_FUNCTION size_type find(const key_type& key) const {
     return table().search(table().head(bucket_of(key)), key, equal_);
   }
-  COHORT_FORCEINLINE_FUNCTION bool exists(const key_type& key) const {
-    return find(key) != invalid_index;
-  }
+  COHORT_FUNCTION bool exists(const key_type& key) const { return find(key) != invalid_index; }
 
   /// Between begin_erase() and end_erase(). Returns whether this call removed the key.
   COHORT_FUNCTION bool erase(const key_type& key) const {
@@ -180,9 +178,9 @@ class UnorderedMap {
            cohort::atomic_fetch_or(&slots_(i).next, detail::link_flag) < detail::link_flag;
   }
 
-  COHORT_FORCEINLINE_FUNCTION bool valid_at(size_type i) const { return table().holds(i); }
-  COHORT_FORCEINLINE_FUNCTION key_type key_at(size_type i) const { return slots_(i).key; }
-  COHORT_FORCEINLINE_FUNCTION std::conditional_t<has_const_value, const Stored, Stored>& value_at(
+  COHORT_FUNCTION bool valid_at(size_type i) const { return table().holds(i); }
+  COHORT_FUNCTION key_type key_at(size_type i) const { return slots_(i).key; }
+  COHORT_FUNCTION std::conditional_t<has_const_value, const Stored, Stored>& value_at(
       size_type i) const
     requires(!is_set)
   {
@@ -209,10 +207,19 @@ class UnorderedMap {
   /// change, and earlier copies of the map keep the old table.
   bool rehash(std::size_t capacity_hint = 0) {
     if constexpr (is_insertable_map) {
-      const UnorderedMap larger(view_alloc(slots_.label()),
+      // Values such as Views count their owners, which they do only outside kernels.
+      constexpr bool in_kernel =
+          std::is_trivially_copyable_v<Stored> || !execution_space::runs_on_host;
+      using Initialization = std::conditional_t<in_kernel, AllowPadding_t, SequentialHostInit_t>;
+      const UnorderedMap larger(view_alloc(slots_.label(), Initialization()),
                                 cohort::max<std::size_t>(capacity_hint, size()), hasher_, equal_);
-      detail::visit_all(detail::executor(execution_space(), "cohort::rehash"), capacity(),
-                        detail::Reinsert<UnorderedMap>{*this, larger});
+      const detail::Reinsert<UnorderedMap> reinsert{*this, larger};
+      if constexpr (in_kernel) {
+        detail::visit_all(detail::executor(execution_space(), "cohort::rehash"), capacity(),
+                          reinsert);
+      } else {
+        for (size_type i = 0; i < capacity(); ++i) reinsert[i];
+      }
       *this = larger;
     }
     return is_insertable_map;
@@ -268,10 +275,8 @@ class UnorderedMap {
     status_ = decltype(status_)(options);
   }
 
-  COHORT_FORCEINLINE_FUNCTION detail::HashTable<key_type> table() const {
-    return {slots_.data(), capacity()};
-  }
-  COHORT_FORCEINLINE_FUNCTION unsigned bucket_of(const key_type& key) const {
+  COHORT_FUNCTION detail::HashTable<key_type> table() const { return {slots_.data(), capacity()}; }
+  COHORT_FUNCTION unsigned bucket_of(const key_type& key) const {
     return table().bucket_of(static_cast<std::uint32_t>(hasher_(key)));
   }
 

@@ -1,4 +1,6 @@
 // Sorting, random numbers and the standard algorithms.
+#include "algorithm_inputs.hpp"
+
 #include <Kokkos_Core.hpp>
 #include <Kokkos_NestedSort.hpp>
 #include <Kokkos_Random.hpp>
@@ -8,7 +10,6 @@
 #include <benchmark/benchmark.h>
 
 #include <cstdint>
-#include <random>
 
 namespace {
 
@@ -17,23 +18,13 @@ using Space = Kokkos::DefaultExecutionSpace;
 using Doubles = Kokkos::View<double*>;
 using Pool = Kokkos::Random_XorShift64_Pool<>;
 
-constexpr int million = 1'000'000;
+using rows::million;
+using rows::Order;
 
-enum class Order { random, sorted, reversed, few_values };
-
-/// Values in [0, 1) that are the same under every library.
 Doubles input(std::int64_t n, Order order = Order::random) {
   const Doubles values("input", n);
-  const auto host = Kokkos::create_mirror_view(values);
-  std::mt19937_64 random(1);
-  for (std::int64_t i = 0; i < n; ++i) {
-    const double place = static_cast<double>(i) / static_cast<double>(n);
-    host(i) = order == Order::sorted     ? place
-              : order == Order::reversed ? 0.5 - place / 2
-              : order == Order::random   ? static_cast<double>(random() >> 11) * 0x1p-53
-                                         : static_cast<double>(random() % 16) / 16;
-  }
-  Kokkos::deep_copy(values, host);
+  const auto host = rows::values_in(order, n);
+  Kokkos::deep_copy(values, Kokkos::View<const double*, Kokkos::HostSpace>(host.data(), n));
   return values;
 }
 

@@ -12,7 +12,7 @@ namespace detail {
 
 /// Bytes [offset, offset + 8) of `key`, padded with zeros.
 template <class T>
-COHORT_FORCEINLINE_FUNCTION std::uint64_t key_word(const T& key, std::size_t offset) {
+COHORT_INLINE_FUNCTION std::uint64_t key_word(const T& key, std::size_t offset) {
   std::uint64_t word = 0;
   const char* const bytes = reinterpret_cast<const char*>(&key) + offset;
   offset + 8 <= sizeof(T) ? __builtin_memcpy(&word, bytes, sizeof(T) < 8 ? 0 : 8)
@@ -25,7 +25,7 @@ COHORT_FORCEINLINE_FUNCTION std::uint64_t key_word(const T& key, std::size_t off
 /// A key with padding needs a hash and an equality of its own, or padding that is always zero.
 template <class T>
 struct pod_hash {
-  COHORT_FORCEINLINE_FUNCTION std::uint32_t operator()(const T& key, std::uint32_t seed = 0) const {
+  COHORT_FUNCTION std::uint32_t operator()(const T& key, std::uint32_t seed = 0) const {
     std::uint64_t hash = seed;
     for (std::size_t offset = 0; offset < sizeof(T); offset += 8) {
       hash = detail::SplitMix::hash(hash + detail::key_word(key, offset)) + detail::SplitMix::step;
@@ -36,7 +36,7 @@ struct pod_hash {
 
 template <class T>
 struct pod_equal_to {
-  COHORT_FORCEINLINE_FUNCTION bool operator()(const T& a, const T& b) const {
+  COHORT_FUNCTION bool operator()(const T& a, const T& b) const {
     std::uint64_t difference = 0;
     for (std::size_t offset = 0; offset < sizeof(T); offset += 8) {
       difference |= detail::key_word(a, offset) ^ detail::key_word(b, offset);

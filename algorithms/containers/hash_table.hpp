@@ -37,18 +37,17 @@ struct HashTable {
   unsigned capacity;
 
   /// Multiplying first spreads a user's hash whose top bits hardly vary.
-  COHORT_FORCEINLINE_FUNCTION unsigned bucket_of(std::uint32_t hash) const {
+  COHORT_FUNCTION unsigned bucket_of(std::uint32_t hash) const {
     return static_cast<unsigned>(std::uint64_t{hash * 0x9e3779b9U} * capacity >> 32);
   }
 
-  COHORT_FORCEINLINE_FUNCTION bool holds(unsigned i) const {
+  COHORT_FUNCTION bool holds(unsigned i) const {
     const unsigned next = i < capacity ? cohort::atomic_load(&slots[i].next) : 0;
     return next != 0 && next < link_flag;
   }
 
   template <class Equal>
-  COHORT_FORCEINLINE_FUNCTION unsigned search(unsigned link, const Key& key,
-                                              const Equal& equal) const {
+  COHORT_FUNCTION unsigned search(unsigned link, const Key& key, const Equal& equal) const {
     while ((link &= ~link_flag) >= 2) {
       const unsigned i = link - 2;
       link = cohort::atomic_load(&slots[i].next);
@@ -57,18 +56,17 @@ struct HashTable {
     return no_slot;
   }
 
-  COHORT_FORCEINLINE_FUNCTION unsigned head(unsigned bucket) const {
+  COHORT_FUNCTION unsigned head(unsigned bucket) const {
     return hardware::load_acquire(&slots[bucket].head);
   }
 
-  COHORT_FORCEINLINE_FUNCTION bool claim(unsigned i, unsigned next) const {
+  COHORT_FUNCTION bool claim(unsigned i, unsigned next) const {
     return cohort::atomic_load(&slots[i].next) == 0 &&
            cohort::atomic_compare_exchange(&slots[i].next, 0U, next) == 0;
   }
 
   /// A node that was free and now links to `next`, or no_slot if the table is full.
-  COHORT_FORCEINLINE_FUNCTION unsigned allocate(unsigned bucket, unsigned next,
-                                                unsigned* cursor) const {
+  COHORT_FUNCTION unsigned allocate(unsigned bucket, unsigned next, unsigned* cursor) const {
     for (unsigned i = bucket; i < bucket + 24 && i < capacity; ++i) {
       if (claim(i, next)) return i;
     }
@@ -82,9 +80,8 @@ struct HashTable {
   /// Returns the key's slot, and whether this call added it. `fill(slot)` runs before others can
   /// see it.
   template <class Equal, class Fill>
-  COHORT_FORCEINLINE_FUNCTION pair<unsigned, bool> insert(unsigned bucket, const Key& key,
-                                                          const Equal& equal, unsigned* cursor,
-                                                          const Fill& fill) const {
+  COHORT_FUNCTION pair<unsigned, bool> insert(unsigned bucket, const Key& key, const Equal& equal,
+                                              unsigned* cursor, const Fill& fill) const {
     pair<unsigned, bool> result(no_slot, false);
     for (bool done = false; hardware::keep_trying(!done);) {
       if (done) continue;
@@ -112,7 +109,7 @@ struct HashTable {
 template <class Key>
 struct CountHeld {
   HashTable<Key> table;
-  COHORT_FORCEINLINE_FUNCTION unsigned operator[](Position i) const {
+  COHORT_FUNCTION unsigned operator[](Position i) const {
     const unsigned next = table.slots[i].next;
     return next != 0 && next < link_flag ? 1 : 0;
   }

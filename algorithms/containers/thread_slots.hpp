@@ -23,7 +23,7 @@ __attribute__((cold)) int find_thread_slot(ThreadSlot* slots, int count, int pre
 template <class Space>
 class ThreadSlots {
  public:
-  ThreadSlots() = default;
+  explicit ThreadSlots(Absent /*none*/ = {}) {}
   explicit ThreadSlots(const Space& space)
       : slots_(view_alloc("cohort::ThreadSlots", SequentialHostInit),
                2 * cohort::max(space.concurrency(), Space().concurrency())),
@@ -34,7 +34,7 @@ class ThreadSlots {
 
   /// Calls `prepare(slot)` at least the first time that this thread gets the slot.
   template <class Prepare>
-  COHORT_FORCEINLINE_FUNCTION int acquire([[maybe_unused]] const Prepare& prepare) const {
+  COHORT_FUNCTION int acquire([[maybe_unused]] const Prepare& prepare) const {
 #if COHORT_DEVICE_PASS
     return 0;
 #else
@@ -48,11 +48,11 @@ class ThreadSlots {
     return slot;
 #endif
   }
-  COHORT_FORCEINLINE_FUNCTION int acquire() const {
+  COHORT_FUNCTION int acquire() const {
     return acquire([](int /*slot*/) {});
   }
 
-  COHORT_FORCEINLINE_FUNCTION void release(int slot) const {
+  COHORT_FUNCTION void release(int slot) const {
     if (__builtin_expect(static_cast<std::size_t>(slot) >= kept_, 0))
       hardware::store_release(word_at(&slots_(slot).owner), 0ULL);
   }

@@ -13,17 +13,17 @@ struct SplitMix {
   static constexpr std::uint64_t step = 0x9e3779b97f4a7c15U;
   std::uint64_t counter;
 
-  COHORT_FORCEINLINE_FUNCTION static std::uint64_t hash(std::uint64_t x) {
+  COHORT_FUNCTION static std::uint64_t hash(std::uint64_t x) {
     x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9U;
     x = (x ^ (x >> 27)) * 0x94d049bb133111ebU;
     return x ^ (x >> 31);
   }
   /// The key of the `index`th stream that derives from `key`.
-  COHORT_FORCEINLINE_FUNCTION static std::uint64_t derive(std::uint64_t key, std::uint64_t index) {
+  COHORT_FUNCTION static std::uint64_t derive(std::uint64_t key, std::uint64_t index) {
     return hash(key + (index + 1) * step);
   }
   /// Advances by another odd number than `step`, so streams that start steps apart do not meet.
-  COHORT_FORCEINLINE_FUNCTION std::uint64_t next() {
+  COHORT_FUNCTION std::uint64_t next() {
     const std::uint64_t bits = hash(counter);
     counter += 0xd1b54a32d192ed03U;
     return bits;
@@ -39,9 +39,9 @@ struct XorShift64 {
   }
 
   /// Leaps to an unrelated part of the sequence. An odd factor cannot make the state zero.
-  COHORT_FORCEINLINE_FUNCTION void leap() { state *= SplitMix::step; }
+  COHORT_FUNCTION void leap() { state *= SplitMix::step; }
 
-  COHORT_FORCEINLINE_FUNCTION std::uint64_t next() {
+  COHORT_FUNCTION std::uint64_t next() {
     state ^= state >> 12;
     state ^= state << 25;
     state ^= state >> 27;
@@ -59,11 +59,11 @@ struct XorShift1024 {
     return engine;
   }
 
-  COHORT_FORCEINLINE_FUNCTION void leap() {
+  COHORT_FUNCTION void leap() {
     for (std::uint64_t& word : words) word *= SplitMix::step;
   }
 
-  COHORT_FORCEINLINE_FUNCTION std::uint64_t next() {
+  COHORT_FUNCTION std::uint64_t next() {
     const std::uint64_t a = words[position];
     position = (position + 1) % 16;
     const std::uint64_t b = words[position] ^ (words[position] << 31);

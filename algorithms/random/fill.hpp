@@ -18,7 +18,7 @@ struct Deviate {
   T start;
   T end;
 
-  COHORT_FORCEINLINE_FUNCTION T operator[](Position i) const {
+  COHORT_FUNCTION T operator[](Position i) const {
     const SplitMix engine{key + static_cast<std::uint64_t>(i) * SplitMix::step};
     if constexpr (std::is_arithmetic_v<T> || is_complex<T>) {
       Deviates<SplitMix> generator(engine);

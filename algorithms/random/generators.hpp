@@ -29,13 +29,13 @@ class Deviates {
       : engine_(engine), state_index_(state_index) {}
 
   /// The top of 64 bits times the range, whose bias is below 2^-32.
-  COHORT_FORCEINLINE_FUNCTION std::uint32_t urand(std::uint32_t range = MAX_URAND) {
+  COHORT_FUNCTION std::uint32_t urand(std::uint32_t range = MAX_URAND) {
     const std::uint64_t bits = engine_.next();
     return static_cast<std::uint32_t>(
         ((bits >> 32) * range + ((bits & 0xffffffffU) * range >> 32)) >> 32);
   }
   /// Lemire's method, which rejects the few products that would bias the result.
-  COHORT_FORCEINLINE_FUNCTION std::uint64_t urand64(std::uint64_t range = MAX_URAND64) {
+  COHORT_FUNCTION std::uint64_t urand64(std::uint64_t range = MAX_URAND64) {
     __extension__ using Product = unsigned __int128;
     while (true) {
       const Product product = static_cast<Product>(engine_.next()) * range;
@@ -44,16 +44,16 @@ class Deviates {
         return static_cast<std::uint64_t>(product >> 64);
     }
   }
-  COHORT_FORCEINLINE_FUNCTION std::uint32_t urand(std::uint32_t start, std::uint32_t end) {
+  COHORT_FUNCTION std::uint32_t urand(std::uint32_t start, std::uint32_t end) {
     return between(start, end);
   }
-  COHORT_FORCEINLINE_FUNCTION std::uint64_t urand64(std::uint64_t start, std::uint64_t end) {
+  COHORT_FUNCTION std::uint64_t urand64(std::uint64_t start, std::uint64_t end) {
     return between(start, end);
   }
 
-#define COHORT_UNIFORM(name, T, max)                                                 \
-  COHORT_FORCEINLINE_FUNCTION T name(T range = max) { return between(T{0}, range); } \
-  COHORT_FORCEINLINE_FUNCTION T name(T start, T end) { return between(start, end); }
+#define COHORT_UNIFORM(name, T, max)                                     \
+  COHORT_FUNCTION T name(T range = max) { return between(T{0}, range); } \
+  COHORT_FUNCTION T name(T start, T end) { return between(start, end); }
   COHORT_UNIFORM(rand, int, MAX_RAND)
   COHORT_UNIFORM(rand64, std::int64_t, MAX_RAND64)
   COHORT_UNIFORM(frand, float, 1)
@@ -76,7 +76,7 @@ class Deviates {
   friend class RandomPool;
 
   template <std::integral T>
-  COHORT_FORCEINLINE_FUNCTION T between(T start, T end) {
+  COHORT_FUNCTION T between(T start, T end) {
     using Unsigned = std::make_unsigned_t<T>;
     const Unsigned range =
         end < start ? 0 : static_cast<Unsigned>(end) - static_cast<Unsigned>(start);
@@ -90,7 +90,7 @@ class Deviates {
   /// From 63 bits even for a float, so that zero is too rare to break a log(). A value that
   /// rounding took out of the range is replaced.
   template <std::floating_point T>
-  COHORT_FORCEINLINE_FUNCTION T between(T start, T end) {
+  COHORT_FUNCTION T between(T start, T end) {
     const T unit =
         static_cast<T>(static_cast<std::int64_t>(engine_.next() >> 1)) * static_cast<T>(0x1p-63);
     const T value = start * (1 - unit) + end * unit;  // end - start could overflow.
@@ -140,10 +140,10 @@ struct rand<Generator, T> {
     if constexpr (std::is_floating_point_v<T>) return 1;
     return sizeof(T) == 8 ? finite_max_v<T> - 1 : finite_max_v<T>;
   }
-  COHORT_FORCEINLINE_FUNCTION static T draw(Generator& generator, T range = max()) {
+  COHORT_FUNCTION static T draw(Generator& generator, T range = max()) {
     return draw(generator, T{0}, range);
   }
-  COHORT_FORCEINLINE_FUNCTION static T draw(Generator& generator, T start, T end) {
+  COHORT_FUNCTION static T draw(Generator& generator, T start, T end) {
     if constexpr (std::is_same_v<T, float>) {
       return generator.frand(start, end);
     } else if constexpr (std::is_floating_point_v<T>) {

@@ -52,7 +52,8 @@ class RandomPool {
   }
 
   /// A generator that no other thread holds. Give it back with free_state.
-  COHORT_FORCEINLINE_FUNCTION Generator get_state() const {
+  COHORT_FUNCTION Generator get_state() const {
+    if constexpr (!execution_space::runs_on_host) state(0);  // Stops at an unseeded pool.
     const int index = tokens_.acquire();
     const Generator generator(state(index), index);
     // A host thread that asks again before giving back gets the same slot, but not the same
@@ -64,7 +65,7 @@ class RandomPool {
   COHORT_FUNCTION Generator get_state(int index) const { return Generator(state(index), ~index); }
 
   /// Stores the generator's progress and frees its state for other threads.
-  COHORT_FORCEINLINE_FUNCTION void free_state(const Generator& generator) const {
+  COHORT_FUNCTION void free_state(const Generator& generator) const {
     const int index = generator.state_index_;
     state(index < 0 ? ~index : index) = generator.engine_;
     if (index >= 0) tokens_.release(index);
@@ -81,7 +82,7 @@ class RandomPool {
   using Tokens = std::conditional_t<execution_space::runs_on_host, ThreadSlots<execution_space>,
                                     UniqueToken<execution_space, UniqueTokenScope::Global>>;
 
-  COHORT_FORCEINLINE_FUNCTION typename Generator::engine_type& state(int index) const {
+  COHORT_FUNCTION typename Generator::engine_type& state(int index) const {
     if (static_cast<std::size_t>(index) >= states_.extent(0)) {
       fail_anywhere(
           "this random pool has no such state: construct it with a seed and enough states");
@@ -105,7 +106,7 @@ class RandomPool {
         .visit(count, SeedState<State>{states_.data(), take_key()});
   }
 
-  Tokens tokens_;
+  Tokens tokens_{Absent()};  ///< An unseeded pool may be made before initialize().
   View<State*, device_type> states_;
   View<std::uint64_t, HostSpace> key_;
 };

@@ -10,7 +10,7 @@ namespace cohort::detail {
 /// The default order: operator<, with NaNs last so that it is a strict weak order.
 struct Ascending {
   template <class T>
-  COHORT_FORCEINLINE_FUNCTION bool operator()(const T& a, const T& b) const {
+  COHORT_FUNCTION bool operator()(const T& a, const T& b) const {
     if constexpr (std::is_floating_point_v<T>) {
       return !(a >= b) && !std::isnan(a);
     } else {
@@ -25,9 +25,9 @@ struct KeyItems {
   Keys keys;
   Compare less;
 
-  COHORT_FORCEINLINE_FUNCTION Item load(Position i) const { return keys[i]; }
-  COHORT_FORCEINLINE_FUNCTION void store(Position i, const Item& item) const { keys[i] = item; }
-  COHORT_FORCEINLINE_FUNCTION bool before(const Item& a, const Item& b) const { return less(a, b); }
+  COHORT_FUNCTION Item load(Position i) const { return keys[i]; }
+  COHORT_FUNCTION void store(Position i, const Item& item) const { keys[i] = item; }
+  COHORT_FUNCTION bool before(const Item& a, const Item& b) const { return less(a, b); }
 };
 
 template <class Keys, class Values, class Compare>
@@ -37,14 +37,12 @@ struct KeyValueItems {
   Values values;
   Compare less;
 
-  COHORT_FORCEINLINE_FUNCTION Item load(Position i) const { return {keys[i], values[i]}; }
-  COHORT_FORCEINLINE_FUNCTION void store(Position i, const Item& item) const {
+  COHORT_FUNCTION Item load(Position i) const { return {keys[i], values[i]}; }
+  COHORT_FUNCTION void store(Position i, const Item& item) const {
     keys[i] = item.first;
     values[i] = item.second;
   }
-  COHORT_FORCEINLINE_FUNCTION bool before(const Item& a, const Item& b) const {
-    return less(a.first, b.first);
-  }
+  COHORT_FUNCTION bool before(const Item& a, const Item& b) const { return less(a.first, b.first); }
 };
 
 template <class V, class Compare>
@@ -63,14 +61,14 @@ COHORT_FUNCTION KeyValueItems<IteratorOf<K>, IteratorOf<V>, Compare> items_of(co
 }
 
 template <class Items>
-COHORT_FORCEINLINE_FUNCTION void swap_items(const Items& items, Position i, Position j) {
+COHORT_INLINE_FUNCTION void swap_items(const Items& items, Position i, Position j) {
   const auto kept = items.load(i);
   items.store(i, items.load(j));
   items.store(j, kept);
 }
 
 template <class Items>
-COHORT_FORCEINLINE_FUNCTION bool item_before(const Items& items, Position i, Position j) {
+COHORT_INLINE_FUNCTION bool item_before(const Items& items, Position i, Position j) {
   return items.before(items.load(i), items.load(j));
 }
 

@@ -16,7 +16,7 @@ struct NetworkStage {
   Position bit;
   Position mask;
 
-  COHORT_FORCEINLINE_FUNCTION void operator[](Position pair_index) const {
+  COHORT_FUNCTION void operator[](Position pair_index) const {
     const Position low = 2 * pair_index - (pair_index & (bit - 1));
     const Position high = low ^ mask;
     if (high < size && detail::item_before(items, high, low)) detail::swap_items(items, low, high);

@@ -32,7 +32,7 @@ struct Recode {
   Keys keys;
   Word* words;
 
-  COHORT_FORCEINLINE_FUNCTION void operator[](Position i) const {
+  COHORT_FUNCTION void operator[](Position i) const {
     Word word = 0;
     if constexpr (encoding) {
       word = Code::encode(keys[i]);
@@ -73,7 +73,7 @@ struct KeyAndPosition {
   using Packed = std::conditional_t<wide, WideWord, std::uint64_t>;
   Keys keys;
 
-  COHORT_FORCEINLINE_FUNCTION Packed operator[](Position i) const {
+  COHORT_FUNCTION Packed operator[](Position i) const {
     const std::uint64_t word = Code::encode(keys[i]);
     if constexpr (wide) {
       return {static_cast<std::uint64_t>(i), word};
@@ -83,7 +83,7 @@ struct KeyAndPosition {
   }
 
   /// Stores the key at `i` and returns where it came from.
-  COHORT_FORCEINLINE_FUNCTION Position operator()(Position i, const Packed& packed) const {
+  COHORT_FUNCTION Position operator()(Position i, const Packed& packed) const {
     if constexpr (wide) {
       keys[i] = Code::decode(packed.high);
       return static_cast<Position>(packed.low);

@@ -25,7 +25,7 @@ struct WordCode {
   static constexpr Word negative_nans =
       std::is_floating_point_v<T> ? (Word{1} << (digits_v<T> - 1)) - 1 : 0;
 
-  COHORT_FORCEINLINE_FUNCTION static Word encode(T value) {
+  COHORT_FUNCTION static Word encode(T value) {
     if constexpr (std::is_floating_point_v<T>) {
       const auto bits = cohort::bit_cast<Word>(value);
       return (bits ^ ((0 - (bits >> top)) | sign)) - negative_nans;
@@ -33,7 +33,7 @@ struct WordCode {
       return static_cast<Word>(value) ^ sign;  // NOLINT(bugprone-signed-char-misuse)
     }
   }
-  COHORT_FORCEINLINE_FUNCTION static T decode(Word word) {
+  COHORT_FUNCTION static T decode(Word word) {
     if constexpr (std::is_floating_point_v<T>) {
       word += negative_nans;
       return cohort::bit_cast<T>(word ^ (((word >> top) - 1) | sign));
@@ -48,7 +48,7 @@ struct alignas(16) WideWord {
   std::uint64_t low;
   std::uint64_t high;
 
-  COHORT_FORCEINLINE_FUNCTION friend bool operator<(const WideWord& a, const WideWord& b) {
+  COHORT_FUNCTION friend bool operator<(const WideWord& a, const WideWord& b) {
     __extension__ using Number = unsigned __int128;
     return (Number{a.high} << 64 | a.low) < (Number{b.high} << 64 | b.low);
   }

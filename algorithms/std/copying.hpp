@@ -15,7 +15,7 @@ struct Substitute {
   Predicate predicate;
   T replacement;
   template <class U>
-  COHORT_FORCEINLINE_FUNCTION U operator()(const U& value) const {
+  COHORT_FUNCTION U operator()(const U& value) const {
     return predicate(value) ? static_cast<U>(replacement) : value;
   }
 };
@@ -25,7 +25,7 @@ struct Overwrite {
   Predicate predicate;
   T replacement;
   template <class Element>
-  COHORT_FORCEINLINE_FUNCTION void operator()(Element&& element) const {
+  COHORT_FUNCTION void operator()(Element&& element) const {
     if (predicate(element)) element = replacement;
   }
 };
@@ -35,7 +35,11 @@ COHORT_FUNCTION bool overlap(const A& a, const B& b, Position n) {
   const auto at = [](const auto& it, Position i) {
     return reinterpret_cast<std::uintptr_t>(it.address(i));
   };
-  return n > 0 && at(a, 0) <= at(b, n - 1) && at(b, 0) <= at(a, n - 1);
+  if (n == 0 || at(a, 0) > at(b, n - 1) || at(b, 0) > at(a, n - 1)) return false;
+  // Two columns of a matrix interleave without meeting.
+  const std::uintptr_t step = at(a, 1) - at(a, 0);
+  const std::uintptr_t apart = at(a, 0) < at(b, 0) ? at(b, 0) - at(a, 0) : at(a, 0) - at(b, 0);
+  return step == 0 || step != at(b, 1) - at(b, 0) || apart % step == 0;
 }
 
 /// Stores take(element) for each element. The ranges may overlap as the standard allows: with `out`

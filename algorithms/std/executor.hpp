@@ -31,7 +31,7 @@ struct Maybe {
   bool present = false;
 
   template <class Op>
-  COHORT_FORCEINLINE_FUNCTION void append(const T& next, const Op& op) {
+  COHORT_FUNCTION void append(const T& next, const Op& op) {
     value = present ? static_cast<T>(op(value, next)) : next;
     present = true;
   }
@@ -40,7 +40,7 @@ struct Maybe {
 template <class Sequence>
 struct VisitKernel {
   Sequence sequence;
-  COHORT_FORCEINLINE_FUNCTION void operator()(Position i) const { (void)sequence[i]; }
+  COHORT_FUNCTION void operator()(Position i) const { (void)sequence[i]; }
 };
 
 template <class T, class Op>
@@ -70,8 +70,8 @@ template <class Step, class Op>
 struct ScanKernel : MaybeJoin<typename Step::value_type, Op> {
   Step step;
 
-  COHORT_FORCEINLINE_FUNCTION void operator()(Position i, Maybe<typename Step::value_type>& total,
-                                              bool final) const {
+  COHORT_FUNCTION void operator()(Position i, Maybe<typename Step::value_type>& total,
+                                  bool final) const {
     const auto before = total.value;
     const auto item = step.load(i);
     total.append(step.weigh(item), this->op);
@@ -85,7 +85,7 @@ struct SumScanKernel {
   using value_type = typename Step::value_type;
   Step step;
 
-  COHORT_FORCEINLINE_FUNCTION void operator()(Position i, value_type& total, bool final) const {
+  COHORT_FUNCTION void operator()(Position i, value_type& total, bool final) const {
     const value_type before = total;
     const auto item = step.load(i);
     total += step.weigh(item);
@@ -102,7 +102,7 @@ struct GroupedSumScanKernel {
   SumScanKernel<Step> one;
   Position size;
 
-  COHORT_FORCEINLINE_FUNCTION void operator()(Position index, value_type& total, bool final) const {
+  COHORT_FUNCTION void operator()(Position index, value_type& total, bool final) const {
     const Position first = index * group;
     const auto term = [&](Position k) { return one.step.weigh(one.step.load(first + k)); };
     if (first + group > size) {

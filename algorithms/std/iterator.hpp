@@ -35,14 +35,14 @@ class ViewIterator {
   COHORT_FUNCTION ViewIterator(const ViewIterator<U, Memory, strided, R>& other)
       : data_(other.data_), size_(other.size_), stride_(other.stride_), at_(other.at_) {}
 
-  COHORT_FORCEINLINE_FUNCTION T* address(Position i = 0) const {
+  COHORT_FUNCTION T* address(Position i = 0) const {
     return data_ + (at_ + i) * (strided ? stride_ : 1);
   }
   /// How many elements the View has from here on.
   COHORT_FUNCTION Position room() const { return size_ - at_; }
   COHORT_FUNCTION bool in_view() const { return 0 <= at_ && at_ <= size_; }
 
-  COHORT_FORCEINLINE_FUNCTION Reference operator[](Position i) const {
+  COHORT_FUNCTION Reference operator[](Position i) const {
     return static_cast<Reference>(*address(i));
   }
   COHORT_FUNCTION Reference operator*() const { return (*this)[0]; }

@@ -20,10 +20,10 @@ struct PrefixStep {
   Out out;
   T start;
 
-  COHORT_FORCEINLINE_FUNCTION T load(Position i) const { return static_cast<T>(source[i]); }
-  COHORT_FORCEINLINE_FUNCTION T weigh(const T& item) const { return item; }
-  COHORT_FORCEINLINE_FUNCTION void finish(Position i, const T& /*item*/, const T& before,
-                                          const T& after) const {
+  COHORT_FUNCTION T load(Position i) const { return static_cast<T>(source[i]); }
+  COHORT_FUNCTION T weigh(const T& item) const { return item; }
+  COHORT_FUNCTION void finish(Position i, const T& /*item*/, const T& before,
+                              const T& after) const {
     if constexpr (!has_start) {
       out[i] = after;
     } else if (inclusive || PlainSum<PrefixStep, Op> || i > 0) {

@@ -12,7 +12,7 @@ template <class Compare>
 struct Equivalent {
   Compare less;
   template <class A, class B>
-  COHORT_FORCEINLINE_FUNCTION bool operator()(const A& a, const B& b) const {
+  COHORT_FUNCTION bool operator()(const A& a, const B& b) const {
     return !less(a, b) && !less(b, a);
   }
 };

@@ -52,7 +52,7 @@ struct FoldBlock {
   }
 
   template <class U>
-  COHORT_FORCEINLINE_FUNCTION T combine(const T& a, const U& b) const {
+  COHORT_FUNCTION T combine(const T& a, const U& b) const {
     return static_cast<T>(join(a, static_cast<T>(b)));
   }
 };
@@ -71,7 +71,7 @@ struct Lesser {
   Compare less;
   /// `a` on a tie. Any number beats a NaN.
   template <class T>
-  COHORT_FORCEINLINE_FUNCTION T operator()(const T& a, const T& b) const {
+  COHORT_FUNCTION T operator()(const T& a, const T& b) const {
     const T lesser = less(b, a) ? b : a;
     if constexpr (std::is_floating_point_v<T>) return std::isnan(a) ? b : lesser;
     return lesser;
@@ -146,7 +146,7 @@ template <class T, class Compare>
 struct NotAbove {
   T bound;
   Compare less;
-  COHORT_FORCEINLINE_FUNCTION bool operator()(const T& value) const {
+  COHORT_FUNCTION bool operator()(const T& value) const {
     if constexpr (std::is_floating_point_v<T>) {
       if (std::isnan(value)) return std::isnan(bound);
     }
@@ -180,7 +180,7 @@ struct SelectStep {
   Position size;
   Position room;
 
-  COHORT_FORCEINLINE_FUNCTION std::uint64_t load(Position word) const {
+  COHORT_FUNCTION std::uint64_t load(Position word) const {
     const Position count = cohort::min(Position{width}, size - word * width);
     std::uint64_t mask = 0;
     for (Position k = 0; k < count; ++k) {
@@ -188,11 +188,9 @@ struct SelectStep {
     }
     return mask;
   }
-  COHORT_FORCEINLINE_FUNCTION Position weigh(std::uint64_t mask) const {
-    return cohort::popcount(mask);
-  }
-  COHORT_FORCEINLINE_FUNCTION void finish(Position word, std::uint64_t mask, Position before,
-                                          Position after) const {
+  COHORT_FUNCTION Position weigh(std::uint64_t mask) const { return cohort::popcount(mask); }
+  COHORT_FUNCTION void finish(Position word, std::uint64_t mask, Position before,
+                              Position after) const {
     if (after > room) return;
     for (; mask != 0; mask &= mask - 1)
       out[before++] = source[word * width + cohort::countr_zero(mask)];

@@ -52,7 +52,7 @@ template <class Predicate>
 struct OneIf {
   Predicate predicate;
   template <class T>
-  COHORT_FORCEINLINE_FUNCTION Position operator()(T&& value) const {
+  COHORT_FUNCTION Position operator()(T&& value) const {
     return predicate(value) ? 1 : 0;
   }
 };

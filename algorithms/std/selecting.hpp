@@ -11,7 +11,7 @@ template <class It, class Match>
 struct StartsRun {
   It first;
   Match match;
-  COHORT_FORCEINLINE_FUNCTION bool operator[](Position i) const {
+  COHORT_FUNCTION bool operator[](Position i) const {
     return i == 0 || !match(first[i - 1], first[i]);
   }
 };

@@ -15,7 +15,7 @@ template <class F, class A>
 struct Mapped {
   F f;
   A a;
-  COHORT_FORCEINLINE_FUNCTION decltype(auto) operator[](Position i) const { return f(a[i]); }
+  COHORT_FUNCTION decltype(auto) operator[](Position i) const { return f(a[i]); }
 };
 
 /// f(a[i], b[i]).
@@ -24,7 +24,7 @@ struct Zipped {
   F f;
   A a;
   B b;
-  COHORT_FORCEINLINE_FUNCTION decltype(auto) operator[](Position i) const { return f(a[i], b[i]); }
+  COHORT_FUNCTION decltype(auto) operator[](Position i) const { return f(a[i], b[i]); }
 };
 
 template <class F, class A>
@@ -39,18 +39,18 @@ COHORT_FUNCTION Zipped<F, A, B> mapped(const F& f, const A& a, const B& b) {
 template <class T>
 struct Constant {
   T value;
-  COHORT_FORCEINLINE_FUNCTION const T& operator[](Position /*i*/) const { return value; }
+  COHORT_FUNCTION const T& operator[](Position /*i*/) const { return value; }
 };
 
 template <class Generator>
 struct Generated {
   Generator generator;
-  COHORT_FORCEINLINE_FUNCTION auto operator[](Position /*i*/) const { return generator(); }
+  COHORT_FUNCTION auto operator[](Position /*i*/) const { return generator(); }
 };
 
 /// 0, 1, 2, ...
 struct Counting {
-  COHORT_FORCEINLINE_FUNCTION Position operator[](Position i) const { return i; }
+  COHORT_FUNCTION Position operator[](Position i) const { return i; }
 };
 
 /// The elements before `end`, last first.
@@ -58,7 +58,7 @@ template <class It>
 struct Reversed {
   using value_type = typename It::value_type;
   It end;
-  COHORT_FORCEINLINE_FUNCTION decltype(auto) operator[](Position i) const { return end[-1 - i]; }
+  COHORT_FUNCTION decltype(auto) operator[](Position i) const { return end[-1 - i]; }
 };
 
 /// source[order[i]].
@@ -66,19 +66,19 @@ template <class Source, class Order>
 struct Gathered {
   Source source;
   Order order;
-  COHORT_FORCEINLINE_FUNCTION decltype(auto) operator[](Position i) const {
+  COHORT_FUNCTION decltype(auto) operator[](Position i) const {
     return source[static_cast<Position>(order[i])];
   }
 };
 
 // The function objects that sequences apply.
 
-#define COHORT_BINARY_FUNCTION(Name, expression)                                \
-  struct Name {                                                                 \
-    template <class A, class B>                                                 \
-    COHORT_FORCEINLINE_FUNCTION auto operator()(const A& a, const B& b) const { \
-      return expression;                                                        \
-    }                                                                           \
+#define COHORT_BINARY_FUNCTION(Name, expression)                    \
+  struct Name {                                                     \
+    template <class A, class B>                                     \
+    COHORT_FUNCTION auto operator()(const A& a, const B& b) const { \
+      return expression;                                            \
+    }                                                               \
   }
 COHORT_BINARY_FUNCTION(Equal, a == b);
 COHORT_BINARY_FUNCTION(Plus, a + b);
@@ -88,28 +88,28 @@ COHORT_BINARY_FUNCTION(Times, (a * b));
 
 struct Unchanged {
   template <class T>
-  COHORT_FORCEINLINE_FUNCTION T operator()(const T& value) const {
+  COHORT_FUNCTION T operator()(const T& value) const {
     return value;
   }
 };
 
 struct Move {
   template <class T>
-  COHORT_FORCEINLINE_FUNCTION T&& operator()(T& value) const {
+  COHORT_FUNCTION T&& operator()(T& value) const {
     return static_cast<T&&>(value);
   }
 };
 
 struct Assign {
   template <class To, class From>
-  COHORT_FORCEINLINE_FUNCTION void operator()(To&& to, From&& from) const {
+  COHORT_FUNCTION void operator()(To&& to, From&& from) const {
     to = static_cast<From&&>(from);
   }
 };
 
 struct Swap {
   template <class T>
-  COHORT_FORCEINLINE_FUNCTION void operator()(T& a, T& b) const {
+  COHORT_FUNCTION void operator()(T& a, T& b) const {
     kokkos_swap(a, b);
   }
 };
@@ -118,7 +118,7 @@ template <class T>
 struct EqualTo {
   T value;
   template <class U>
-  COHORT_FORCEINLINE_FUNCTION bool operator()(const U& other) const {
+  COHORT_FUNCTION bool operator()(const U& other) const {
     return other == value;
   }
 };
@@ -127,7 +127,7 @@ template <class Predicate>
 struct Not {
   Predicate predicate;
   template <class... Args>
-  COHORT_FORCEINLINE_FUNCTION bool operator()(Args&&... args) const {
+  COHORT_FUNCTION bool operator()(Args&&... args) const {
     return !predicate(args...);
   }
 };
@@ -136,7 +136,7 @@ template <class F>
 struct Flipped {
   F f;
   template <class A, class B>
-  COHORT_FORCEINLINE_FUNCTION auto operator()(const A& a, const B& b) const {
+  COHORT_FUNCTION auto operator()(const A& a, const B& b) const {
     return f(b, a);
   }
 };

@@ -31,6 +31,9 @@ class UniqueToken {
     if (!ranks_serve) held_ = Flags("cohort::UniqueToken", count);
   }
 
+  /// No values and no allocation, for a member that is assigned later.
+  explicit UniqueToken(detail::Absent /*none*/) : size_(0) {}
+
   COHORT_FUNCTION size_type size() const noexcept { return size_; }
 
   /// A value in [0, size()).

@@ -182,6 +182,14 @@ TEST(HostMap, ServesAsASetOfStructs) {
   expect_set_of_cells<cohort::UnorderedMap<Cell, void, Host, SameHash>>();
 }
 
+TEST(HostMap, KeepsViewsAliveThroughARehash) {
+  using Row = cohort::View<int*, Host>;
+  cohort::UnorderedMap<int, Row, Host> map(cohort::view_alloc(cohort::SequentialHostInit), 1);
+  map.insert(3, Row("row", 2));
+  map.rehash(1000);
+  EXPECT_EQ(map.value_at(map.find(3)).use_count(), 1);
+}
+
 /// Each index replaces its block by one of a new size, filled with that index. Returns the number
 /// of damaged blocks plus a million for each refusal.
 template <class Space>

@@ -268,6 +268,14 @@ TEST(StdAlgorithmForms, ScanFloatingPointInPlace) {
   }
 }
 
+TEST(StdAlgorithmForms, TellInterleavedColumnsFromOverlappingOnes) {
+  const cohort::View<int**, cohort::LayoutRight, Host> matrix("matrix", 4, 2);
+  const auto left = cohort::begin(cohort::subview(matrix, cohort::ALL, 0));
+  const auto right = cohort::begin(cohort::subview(matrix, cohort::ALL, 1));
+  EXPECT_FALSE(cohort::detail::overlap(left, right, 4));
+  EXPECT_TRUE(cohort::detail::overlap(right + 1, right, 3));
+}
+
 TEST(StdAlgorithmForms, ExtremesPassOverNaNs) {
   cohort::View<double*, Host> values("values", 5000);
   cohort::deep_copy(values, cohort::quiet_NaN_v<double>);
