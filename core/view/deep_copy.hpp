@@ -130,15 +130,23 @@ void fill_view(const Space& space, const To& to, const typename To::const_value_
   if (to.size() == 0 || to.data() == nullptr) return;
   on_able_space<reaches_all<Space, To>, typename To::execution_space>(
       space, [&]<class Able>(const Able& able) {
-        if constexpr (std::is_trivially_copyable_v<T>) {
-          if (to.span_is_contiguous() && is_all_zero(&value, sizeof(T))) {
-            return Able::engine::zero_bytes(able, to.data(), to.size() * sizeof(T));
+        constexpr bool as_bytes = std::is_trivially_copyable_v<T>;
+        constexpr bool as_pattern = as_bytes && Able::runs_on_host && 64 % sizeof(T) == 0;
+        const std::size_t bytes = to.size() * sizeof(T);
+        if constexpr (as_bytes) {
+          if (to.span_is_contiguous()) {
+            if (is_all_zero(&value, sizeof(T))) return Able::engine::zero_bytes(able, to.data(), bytes);
+            if constexpr (as_pattern) {
+              return Able::engine::fill_bytes(able, to.data(), bytes, &value, sizeof(T));
+            }
           }
         }
-        const Geometry geometry = to.impl_map().geometry();
-        copy_by_kernel(able, to.data(), Repeated<T>{value},
-                       plan_copy(geometry, geometry, Able::runs_on_host));
-        outlast_elements<T>(able);
+        if constexpr (!as_pattern || !To::map_type::always_contiguous) {
+          const Geometry geometry = to.impl_map().geometry();
+          copy_by_kernel(able, to.data(), Repeated<T>{value},
+                         plan_copy(geometry, geometry, Able::runs_on_host));
+          outlast_elements<T>(able);
+        }
       });
 }
 

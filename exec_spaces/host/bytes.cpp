@@ -1,4 +1,4 @@
-// Copying and zeroing memory with an instance's threads.
+// Copying and filling memory with an instance's threads.
 #include <cohort/exec_spaces/host/engine.hpp>
 #include <cohort/exec_spaces/host/plan.hpp>
 
@@ -13,83 +13,127 @@
 namespace cohort::detail::host {
 namespace {
 
+constexpr std::size_t line_bytes = 64;
 constexpr std::size_t page_bytes = 4096;
 
 /// From this size on, the destination would not stay in the cache anyway.
 constexpr std::size_t streaming_bytes = std::size_t{16} << 20;
 
-/// Copies from `from`, or zeroes if that is null.
-void write_cached(char* to, const char* from, std::size_t bytes) {
-  if (from != nullptr) {
-    std::memmove(to, from, bytes);
-  } else {
-    std::memset(to, 0, bytes);
+/// Stores a line past the cache, which saves reading it first. `to` is aligned to a line.
+void stream_line(char* to, const char* from) {
+#ifdef __SSE2__
+  for (std::size_t at = 0; at != line_bytes; at += sizeof(__m128i)) {
+    _mm_stream_si128(reinterpret_cast<__m128i*>(to + at),
+                     _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + at)));
   }
+#else
+  std::memcpy(to, from, line_bytes);
+#endif
 }
 
-/// The same with stores that bypass the cache, which saves reading each line before writing it.
-void write_streaming(char* to, const char* from, std::size_t bytes) {
-  std::size_t done = 0;
+/// Streamed stores are not ordered with others, such as the one that reports a thread done.
+void finish_streaming() {
 #ifdef __SSE2__
-  constexpr std::size_t line = 64;
-  done = std::min(-reinterpret_cast<std::uintptr_t>(to) % line, bytes);
-  write_cached(to, from, done);
-  for (; done + line <= bytes; done += line) {
-    for (std::size_t at = done; at != done + line; at += sizeof(__m128i)) {
-      const __m128i value = from != nullptr
-                                ? _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + at))
-                                : _mm_setzero_si128();
-      _mm_stream_si128(reinterpret_cast<__m128i*>(to + at), value);
-    }
-  }
   _mm_sfence();
 #endif
-  write_cached(to + done, from != nullptr ? from + done : nullptr, bytes - done);
 }
 
+/// A source has write(), for `count` bytes from `offset` on, and line_at(offset).
+struct Copied {
+  const char* from;
+
+  const char* line_at(std::size_t offset) const { return from + offset; }
+  void write(char* to, std::size_t offset, std::size_t count) const {
+    std::memmove(to + offset, from + offset, count);
+  }
+};
+
+struct Zeros {
+  static constexpr char line[line_bytes] = {};
+
+  static const char* line_at(std::size_t /*offset*/) { return line; }
+  static void write(char* to, std::size_t offset, std::size_t count) {
+    std::memset(to + offset, 0, count);
+  }
+};
+
+struct Repeats {
+  char two_lines[2 * line_bytes];
+
+  const char* line_at(std::size_t offset) const { return two_lines + offset % line_bytes; }
+
+  /// Doubles what it has written, up to a page, so that the C library's widest stores do the work.
+  void write(char* to, std::size_t offset, std::size_t count) const {
+    char* const start = to + offset;
+    std::memcpy(start, line_at(offset), std::min(count, line_bytes));
+    for (std::size_t done = line_bytes; done < count; done += std::min(done, page_bytes)) {
+      std::memcpy(start + done, start, std::min({done, page_bytes, count - done}));
+    }
+  }
+};
+
 /// A kernel whose points are runs of `unit` bytes.
+template <class Source>
 struct Transfer {
   char* to;
-  const char* from;
+  Source source;
   std::size_t bytes;
-  std::size_t unit;
+  std::size_t unit = page_bytes;
+
+  void write(std::size_t start, std::size_t end) const {
+    if (bytes >= streaming_bytes && unit != bytes) {
+      const std::size_t head =
+          std::min(-reinterpret_cast<std::uintptr_t>(to + start) % line_bytes, end - start);
+      source.write(to, start, head);
+      for (start += head; start + line_bytes <= end; start += line_bytes) {
+        stream_line(to + start, source.line_at(start));
+      }
+      finish_streaming();
+    }
+    source.write(to, start, end - start);
+  }
 
   static void work(const Job& job, Share& share) {
-    const auto [to, from, bytes, unit] = *static_cast<const Transfer*>(job.functor);
-    const auto write = bytes >= streaming_bytes && unit != bytes ? write_streaming : write_cached;
+    const Transfer self = *static_cast<const Transfer*>(job.functor);
     while (share.next()) {
-      const std::size_t start = share.first * unit;
-      write(to + start, from != nullptr ? from + start : nullptr,
-            std::min(share.last * unit, bytes) - start);
+      self.write(share.first * self.unit, std::min(share.last * self.unit, self.bytes));
     }
   }
 
   static constexpr Code code = {.pattern = Pattern::for_each, .work = work};
-};
 
-void transfer(const Handle& space, const Transfer& what) {
-  Instance& instance = space.impl_instance();
-  if (what.bytes <= 2 * page_bytes && !is_deferred(instance)) {
-    return write_cached(what.to, what.from, what.bytes);
+  void run_on(const Handle& space) const {
+    if (bytes == 0) return;
+    Instance& instance = space.impl_instance();
+    if (bytes <= 2 * page_bytes && !is_deferred(instance)) return source.write(to, 0, bytes);
+    Job job;
+    job.points = divide_up(bytes, unit);
+    submit<Transfer>(instance, "cohort::deep_copy", job, *this);
   }
-  Job job;
-  job.points = divide_up(what.bytes, what.unit);
-  submit<Transfer>(instance, "cohort::deep_copy", job, what);
-}
+};
 
 }  // namespace
 
 void Engine::copy_bytes(const Handle& space, void* to, const void* from, std::size_t bytes) {
-  if (bytes == 0) return;
   const auto a = reinterpret_cast<std::uintptr_t>(to);
   const auto b = reinterpret_cast<std::uintptr_t>(from);
   const bool overlaps = std::max(a, b) - std::min(a, b) < bytes;
-  transfer(space, {static_cast<char*>(to), static_cast<const char*>(from), bytes,
-                   overlaps ? bytes : page_bytes});
+  Transfer<Copied>{
+      static_cast<char*>(to), {static_cast<const char*>(from)}, bytes, overlaps ? bytes : page_bytes}
+      .run_on(space);
 }
 
 void Engine::zero_bytes(const Handle& space, void* to, std::size_t bytes) {
-  if (bytes != 0) transfer(space, {static_cast<char*>(to), nullptr, bytes, page_bytes});
+  Transfer<Zeros>{static_cast<char*>(to), {}, bytes}.run_on(space);
+}
+
+void Engine::fill_bytes(const Handle& space, void* to, std::size_t bytes, const void* value,
+                        std::size_t value_bytes) {
+  Repeats repeats{};
+  for (std::size_t at = 0; at != sizeof(repeats.two_lines); at += value_bytes) {
+    std::memcpy(repeats.two_lines + at, value, value_bytes);
+  }
+  Transfer<Repeats>{static_cast<char*>(to), repeats, bytes}.run_on(space);
 }
 
 }  // namespace cohort::detail::host

@@ -39,7 +39,10 @@ struct Values {
     return {*static_cast<const Functor*>(job.functor), *static_cast<const Adapter*>(job.reduction)};
   }
 
-  COHORT_ALWAYS_INLINE std::size_t bytes() const { return reduction.count() * sizeof(Value); }
+  /// An array is updated in place, which is quickest if it starts a cache line.
+  COHORT_ALWAYS_INLINE std::size_t bytes() const {
+    return Adapter::is_array ? (reduction.count() * sizeof(Value) + 63) / 64 * 64 : sizeof(Value);
+  }
 
   COHORT_ALWAYS_INLINE void copy(Value* raw, const Value* from) const {
     for (std::size_t k = 0; k != reduction.count(); ++k) ::new (raw + k) Value(from[k]);

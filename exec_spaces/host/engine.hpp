@@ -103,6 +103,7 @@ struct Engine {
 
   static void copy_bytes(const Handle& space, void* to, const void* from, std::size_t bytes);
   static void zero_bytes(const Handle& space, void* to, std::size_t bytes);
+  static void fill_bytes(const Handle& space, void* to, std::size_t bytes, const void* value, std::size_t value_bytes);
   static void host_task(const Handle& space, std::function<void()> function);
 
   template <class Space>
@@ -136,7 +137,7 @@ struct Engine {
   COHORT_ALWAYS_INLINE static void with_values(std::string_view label, const Policy& policy,
                                                const Functor& functor, const Adapter& reduction) {
     Job job = host::job_for(policy, functor);
-    job.value_bytes = reduction.count() * sizeof(typename Adapter::value_type);
+    job.value_bytes = Values<Functor, Adapter>{functor, reduction}.bytes();
     host::submit<Driver>(policy.space().impl_instance(), label, job, functor, reduction,
                          reduction.blocks());
   }

@@ -104,6 +104,18 @@ TYPED_TEST(Copy, ResizeKeepsElementsAndReallocDropsThem) {
   EXPECT_EQ(view.size(), 1U);
 }
 
+TEST(HostCopy, FillsAnyLengthFromAnyAlignment) {
+  using Pair = Array<int, 2>;
+  for (const std::size_t size : {1, 9, 513, 5001, 3'000'001}) {
+    const View<int*, HostSpace> numbers("numbers", 2 * size + 2);
+    deep_copy(View<Pair*, HostSpace>(reinterpret_cast<Pair*>(&numbers(1)), size), Pair{1, 2});
+    std::size_t right = 0;
+    for (std::size_t i = 0; i != size; ++i) right += numbers(2 * i + 1) == 1 && numbers(2 * i + 2) == 2;
+    EXPECT_EQ(right, size);
+    EXPECT_EQ(numbers(0) + numbers(2 * size + 1), 0);
+  }
+}
+
 TEST(HostCopy, MovesLargeAndOverlappingRanges) {
   const std::size_t size = (20 << 20) + 77;
   const View<unsigned char*, HostSpace> source("source", size + 3);
