@@ -7,8 +7,10 @@
 #endif
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <cstring>
+#include <utility>
 
 namespace cohort::detail::host {
 namespace {
@@ -38,37 +40,45 @@ void finish_streaming() {
 #endif
 }
 
-/// A source has write(), for `count` bytes from `offset` on, and line_at(offset).
+using Line = std::array<char, line_bytes>;
+
+/// A source has write(), for `count` bytes from `offset` on, and stream(), for whole lines.
 struct Copied {
   const char* from;
 
-  const char* line_at(std::size_t offset) const { return from + offset; }
   void write(char* to, std::size_t offset, std::size_t count) const {
     std::memmove(to + offset, from + offset, count);
   }
-};
-
-struct Zeros {
-  static constexpr char line[line_bytes] = {};
-
-  static const char* line_at(std::size_t /*offset*/) { return line; }
-  static void write(char* to, std::size_t offset, std::size_t count) {
-    std::memset(to + offset, 0, count);
+  void stream(char* to, std::size_t start, std::size_t end) const {
+    for (; start != end; start += line_bytes) stream_line(to + start, from + start);
   }
 };
 
+/// One line over and over.
 struct Repeats {
-  char two_lines[2 * line_bytes];
+  Line pattern = {};
 
-  const char* line_at(std::size_t offset) const { return two_lines + offset % line_bytes; }
-
-  /// Doubles what it has written, up to a page, so that the C library's widest stores do the work.
+  Line line_at(std::size_t offset) const {
+    Line line;
+    std::rotate_copy(pattern.begin(), pattern.begin() + offset % line_bytes, pattern.end(),
+                     line.begin());
+    return line;
+  }
   void write(char* to, std::size_t offset, std::size_t count) const {
-    char* const start = to + offset;
-    std::memcpy(start, line_at(offset), std::min(count, line_bytes));
-    for (std::size_t done = line_bytes; done < count; done += std::min(done, page_bytes)) {
-      std::memcpy(start + done, start, std::min({done, page_bytes, count - done}));
+    if (pattern == Line()) {
+      std::memset(to + offset, 0, count);
+      return;
     }
+    const Line line = line_at(offset);
+    const std::size_t rest = count % line_bytes;
+    for (const std::size_t end = offset + count - rest; offset != end; offset += line_bytes) {
+      std::memcpy(to + offset, line.data(), line_bytes);
+    }
+    std::copy_n(line_at(offset).begin(), rest, to + offset);
+  }
+  void stream(char* to, std::size_t start, std::size_t end) const {
+    const Line line = line_at(start);
+    for (; start != end; start += line_bytes) stream_line(to + start, line.data());
   }
 };
 
@@ -85,9 +95,9 @@ struct Transfer {
       const std::size_t head =
           std::min(-reinterpret_cast<std::uintptr_t>(to + start) % line_bytes, end - start);
       source.write(to, start, head);
-      for (start += head; start + line_bytes <= end; start += line_bytes) {
-        stream_line(to + start, source.line_at(start));
-      }
+      start += head;
+      const std::size_t tail = end - (end - start) % line_bytes;
+      source.stream(to, std::exchange(start, tail), tail);
       finish_streaming();
     }
     source.write(to, start, end - start);
@@ -118,20 +128,22 @@ void Engine::copy_bytes(const Handle& space, void* to, const void* from, std::si
   const auto a = reinterpret_cast<std::uintptr_t>(to);
   const auto b = reinterpret_cast<std::uintptr_t>(from);
   const bool overlaps = std::max(a, b) - std::min(a, b) < bytes;
-  Transfer<Copied>{
-      static_cast<char*>(to), {static_cast<const char*>(from)}, bytes, overlaps ? bytes : page_bytes}
+  Transfer<Copied>{static_cast<char*>(to),
+                   {static_cast<const char*>(from)},
+                   bytes,
+                   overlaps ? bytes : page_bytes}
       .run_on(space);
 }
 
 void Engine::zero_bytes(const Handle& space, void* to, std::size_t bytes) {
-  Transfer<Zeros>{static_cast<char*>(to), {}, bytes}.run_on(space);
+  Transfer<Repeats>{static_cast<char*>(to), {}, bytes}.run_on(space);
 }
 
 void Engine::fill_bytes(const Handle& space, void* to, std::size_t bytes, const void* value,
                         std::size_t value_bytes) {
   Repeats repeats{};
-  for (std::size_t at = 0; at != sizeof(repeats.two_lines); at += value_bytes) {
-    std::memcpy(repeats.two_lines + at, value, value_bytes);
+  for (std::size_t at = 0; at != line_bytes; at += value_bytes) {
+    std::memcpy(&repeats.pattern[at], value, value_bytes);
   }
   Transfer<Repeats>{static_cast<char*>(to), repeats, bytes}.run_on(space);
 }
