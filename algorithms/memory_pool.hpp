@@ -127,6 +127,15 @@ class MemoryPool {
         "MemoryPool::deallocate: this block is not in use; free each block once, in its own pool");
   }
 
+  /// Writes a line about what is in use to a std::ostream. For host code.
+  template <class Stream>
+  void print_state(Stream& out) const {
+    usage_statistics use;
+    get_usage_statistics(use);
+    out << "MemoryPool: " << use.consumed_bytes << " of " << use.capacity_bytes << " bytes in "
+        << use.consumed_blocks << " blocks and " << use.consumed_superblocks << " superblocks\n";
+  }
+
   /// For host code.
   void get_usage_statistics(usage_statistics& stats) const {
     const auto states = cohort::create_mirror_view_and_copy(HostSpace(), states_);

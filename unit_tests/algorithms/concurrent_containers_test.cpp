@@ -225,6 +225,9 @@ TYPED_TEST(Concurrent, PoolBlocksNeverOverlapAndAllComeBack) {
   EXPECT_EQ(churn(pool, blocks, -256), (1100 - 1024) * 1'000'000L);
   pool.get_usage_statistics(stats);
   EXPECT_EQ(stats.consumed_bytes, pool.capacity());
+  std::ostringstream state;
+  pool.print_state(state);
+  EXPECT_THAT(state.str(), testing::HasSubstr(std::to_string(stats.consumed_blocks) + " blocks"));
   EXPECT_EQ(churn(pool, blocks, 0), 0);
 }
 
