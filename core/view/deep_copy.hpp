@@ -135,7 +135,8 @@ void fill_view(const Space& space, const To& to, const typename To::const_value_
         const std::size_t bytes = to.size() * sizeof(T);
         if constexpr (as_bytes) {
           if (to.span_is_contiguous()) {
-            if (is_all_zero(&value, sizeof(T))) return Able::engine::zero_bytes(able, to.data(), bytes);
+            if (is_all_zero(&value, sizeof(T)))
+              return Able::engine::zero_bytes(able, to.data(), bytes);
             if constexpr (as_pattern) {
               return Able::engine::fill_bytes(able, to.data(), bytes, &value, sizeof(T));
             }

@@ -103,7 +103,8 @@ struct Engine {
 
   static void copy_bytes(const Handle& space, void* to, const void* from, std::size_t bytes);
   static void zero_bytes(const Handle& space, void* to, std::size_t bytes);
-  static void fill_bytes(const Handle& space, void* to, std::size_t bytes, const void* value, std::size_t value_bytes);
+  static void fill_bytes(const Handle& space, void* to, std::size_t bytes, const void* value,
+                         std::size_t value_bytes);
   static void host_task(const Handle& space, std::function<void()> function);
 
   template <class Space>

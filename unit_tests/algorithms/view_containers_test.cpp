@@ -206,7 +206,8 @@ TEST(HostContainers, DynRankViewConvertsFromAndToView) {
   EXPECT_TRUE(back == view);
   EXPECT_THROW((cohort::View<int*, Host>(any).size()), std::runtime_error);
 
-  EXPECT_THROW((cohort::DynRankView<int, Host>(cohort::subview(view, cohort::ALL, 1))), std::runtime_error);
+  EXPECT_THROW((cohort::DynRankView<int, Host>(cohort::subview(view, cohort::ALL, 1))),
+               std::runtime_error);
 
   const cohort::DynRankView<int, Host> copy("copy", any.layout());
   cohort::deep_copy(copy, view);

@@ -110,7 +110,8 @@ TEST(HostCopy, FillsAnyLengthFromAnyAlignment) {
     const View<int*, HostSpace> numbers("numbers", 2 * size + 2);
     deep_copy(View<Pair*, HostSpace>(reinterpret_cast<Pair*>(&numbers(1)), size), Pair{1, 2});
     std::size_t right = 0;
-    for (std::size_t i = 0; i != size; ++i) right += numbers(2 * i + 1) == 1 && numbers(2 * i + 2) == 2;
+    for (std::size_t i = 0; i != size; ++i)
+      right += numbers(2 * i + 1) == 1 && numbers(2 * i + 2) == 2;
     EXPECT_EQ(right, size);
     EXPECT_EQ(numbers(0) + numbers(2 * size + 1), 0);
   }

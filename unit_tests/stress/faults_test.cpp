@@ -34,7 +34,9 @@ void release(void* block) {
 }  // namespace
 
 void* operator new(std::size_t bytes) { return allocate(bytes, alignof(std::max_align_t)); }
-void* operator new(std::size_t bytes, std::align_val_t to) { return allocate(bytes, std::size_t(to)); }
+void* operator new(std::size_t bytes, std::align_val_t to) {
+  return allocate(bytes, std::size_t(to));
+}
 void operator delete(void* block) noexcept { release(block); }
 void operator delete(void* block, std::size_t) noexcept { release(block); }
 void operator delete(void* block, std::align_val_t) noexcept { release(block); }

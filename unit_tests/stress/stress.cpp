@@ -121,7 +121,8 @@ class Actor {
       team.team_barrier();
       long sum = 0;
       parallel_reduce(
-          TeamThreadRange(team, size), [&](int i, long& part) { part += shared(size - 1 - i); }, sum);
+          TeamThreadRange(team, size), [&](int i, long& part) { part += shared(size - 1 - i); },
+          sum);
       single(PerTeam(team), [&] { total += sum; });
     };
     long total = -1;
@@ -153,8 +154,9 @@ class Actor {
     {
       const Numbers terms = queue_terms(parts[0], size, 5);
       parts[1].wait_for(parts[0]);
-      host_task(parts[1],
-                [&sum, terms] { sum = std::accumulate(terms.data(), terms.data() + terms.size(), 0L); });
+      host_task(parts[1], [&sum, terms] {
+        sum = std::accumulate(terms.data(), terms.data() + terms.size(), 0L);
+      });
     }
     act(parts.back(), true, depth + 1);
     parts[1].fence();
@@ -208,6 +210,6 @@ int main(int argc, char** argv) {
     one_run<DefaultHostExecutionSpace>(random);
     if (timer.seconds() < seconds / 2) peak_at_half = peak_kib();
   }
-  std::printf("%ld rounds, %ld checks; peak memory %ld KiB at half time, %ld KiB at the end\n", runs,
-              checks.load(), peak_at_half, peak_kib());
+  std::printf("%ld rounds, %ld checks; peak memory %ld KiB at half time, %ld KiB at the end\n",
+              runs, checks.load(), peak_at_half, peak_kib());
 }

@@ -9,9 +9,9 @@ namespace cohort {
 namespace detail {
 
 /// How many `inner` parts each `outer` one holds, in the mean; with no `outer`, how many there are.
-inline unsigned parts_per(int host::Cpu::*inner, int host::Cpu::*outer = nullptr) {
+inline unsigned parts_per(int host::Cpu::* inner, int host::Cpu::* outer = nullptr) {
   const host::Cpus cpus = host::usable_cpus();
-  const auto count = [&](int host::Cpu::*part) {
+  const auto count = [&](int host::Cpu::* part) {
     unsigned parts = 1;
     for (std::size_t i = 1; i < cpus.size(); ++i) parts += cpus[i].*part != cpus[i - 1].*part;
     return parts;
