@@ -37,7 +37,8 @@ class OpenMPWorkers final : public Workers {
     const bool was_dynamic = needs_all && omp_get_dynamic() != 0;
     if (was_dynamic) omp_set_dynamic(0);
     const std::uint32_t round = ++round_;
-#pragma omp parallel num_threads(placement_.threads()) firstprivate(function, context, round)
+    const int threads = omp_in_parallel() != 0 ? 1 : placement_.threads();
+#pragma omp parallel num_threads(threads) firstprivate(function, context, round)
     function(context, {omp_get_thread_num(), omp_get_num_threads(), round});
     if (was_dynamic) omp_set_dynamic(1);
   }
