@@ -125,7 +125,7 @@ class UnorderedMap {
                    max_capacity_hint, capacity_hint);
     }
     allocate(options,
-             cohort::max<std::size_t>(1, (capacity_hint + capacity_hint / 2 + 127) / 128) * 128);
+             cohort::max<std::size_t>(1, (capacity_hint + capacity_hint / 4 + 127) / 128) * 128);
   }
 
   /// Adds const to the keys or the values.
@@ -266,7 +266,7 @@ class UnorderedMap {
   template <class, class, class, class, class>
   friend class UnorderedMap;
 
-  static constexpr std::size_t max_capacity_hint = 1'400'000'000;
+  static constexpr std::size_t max_capacity_hint = 1'700'000'000;
 
   template <class Options>
   void allocate(const Options& options, std::size_t count) {
