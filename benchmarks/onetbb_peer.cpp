@@ -62,7 +62,7 @@ void sort(benchmark::State& state) {
     tbb::parallel_sort(values, Compare());
   }
 }
-constexpr auto sort_descending = sort<Order::random, std::greater<>>;
+void sort_descending(benchmark::State& state) { sort<Order::random, std::greater<>>(state); }
 ROW("sort/random", sort<Order::random>, million, 10 * million);
 ROW("sort/sorted", sort<Order::sorted>, million);
 ROW("sort/reversed", sort<Order::reversed>, million);
