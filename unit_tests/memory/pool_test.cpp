@@ -45,6 +45,7 @@ class ManualQueue : public cohort::detail::Queue {
 class PoolTest : public testing::Test {
  protected:
   void TearDown() override {
+    latest = &pool;
     if (cohort::is_initialized()) cohort::finalize();
     EXPECT_EQ(chunks.size(), 0U);
   }
@@ -81,8 +82,9 @@ class PoolTest : public testing::Test {
   std::uintptr_t next = std::uintptr_t{1} << 60;
   std::size_t room = std::size_t{1} << 50;
   std::string last_label;
-  static inline Pool* latest = nullptr;  ///< A pool is never destroyed, and this is no leak.
-  Pool& pool = *(latest = new Pool("Fake", [this] { return connect(); }));
+  Pool& pool = *new Pool("Fake", [this] { return connect(); });
+  /// A pool is never destroyed. This shows LeakSanitizer that it is not lost.
+  static inline Pool* volatile latest = nullptr;
 };
 
 TEST_F(PoolTest, StartsOnFirstUseAndGrowsAsTheSettingsSay) {
