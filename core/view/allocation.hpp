@@ -19,6 +19,13 @@ struct ConstructElement {
   COHORT_FUNCTION void operator()(std::size_t i) const { ::new (data + i) T(); }
 };
 
+/// Without the annotation, since `T` may be a type that no device can construct.
+template <class T>
+struct ConstructOnHost {
+  T* data;
+  void operator()(std::size_t i) const { ::new (data + i) T(); }
+};
+
 template <class T>
 struct DestroyElement {
   T* data;
@@ -59,8 +66,10 @@ class Allocation final : public SharedAllocation {
     if constexpr (std::is_trivially_default_constructible_v<T> && !std::is_member_pointer_v<T>) {
       Space::engine::zero_bytes(space, data(), count_ * sizeof(T));
     } else {
+      using Construct =
+          std::conditional_t<Space::runs_on_host, ConstructOnHost<T>, ConstructElement<T>>;
       cohort::parallel_for("cohort::View::initialize", RangePolicy<Space>(space, 0, count_),
-                           ConstructElement<T>{data()});
+                           Construct{data()});
     }
     if constexpr (!std::is_trivially_destructible_v<T>) {
       // Constructors on a partition must not run after the destructors.

@@ -81,6 +81,7 @@ struct CopyBlock {
     }
   }
 
+  COHORT_MAY_CALL_HOST
   template <class Value>
   COHORT_FORCEINLINE_FUNCTION static void assign(T& element, const Value& value) {
     if constexpr (std::is_same_v<T, Value>) {

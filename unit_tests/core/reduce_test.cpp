@@ -192,14 +192,14 @@ struct Gcd {
   COHORT_FUNCTION void join(long& into, const long& from) const {
     for (long other = from; other != 0; kokkos_swap(into, other)) into %= other;
   }
-  COHORT_FUNCTION long& reference() const { return *result; }
+  [[maybe_unused]] COHORT_FUNCTION long& reference() const { return *result; }
   COHORT_FUNCTION result_view_type view() const { return result_view_type(result); }
 };
 
 struct Multiples {
   COHORT_FUNCTION void operator()(long i, long& value) const { Gcd().join(value, 42 * (i + 2)); }
   /// Not a reduction's init, though it could be called like one.
-  void init(long /*seed*/) const { ADD_FAILURE(); }
+  [[maybe_unused]] void init(long /*seed*/) const { ADD_FAILURE(); }
 };
 
 TYPED_TEST(Reduce, TakesAUsersReducer) {
