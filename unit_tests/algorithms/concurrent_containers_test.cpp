@@ -5,8 +5,10 @@
 
 #include "support.hpp"
 
+#include <gmock/gmock.h>
+
 #include <map>
-#include <set>
+#include <sstream>
 
 namespace {
 
