@@ -16,28 +16,28 @@ namespace {
 /// no nested parallelism.
 class OpenMPWorkers final : public Workers {
  public:
-  explicit OpenMPWorkers(const Placement& placement) : placement_(placement) {
-    if (placement_.is_managed()) {
+  explicit OpenMPWorkers(const Placement& seats) : Workers(seats) {
+    if (placement().is_managed()) {
       on_each_thread([](const Placement& where, int rank) { where.place_thread(rank); });
     }
   }
 
   /// The threads outlive us and may serve the program's own regions.
   ~OpenMPWorkers() override {
-    if (!placement_.is_managed() || std::this_thread::get_id() != starter_) return;
+    if (!placement().is_managed() || std::this_thread::get_id() != starter_) return;
     on_each_thread([](const Placement& where, int /*rank*/) { where.free_thread(); });
   }
 
   int available() const override {
     if (omp_get_active_level() >= omp_get_max_active_levels() || omp_in_parallel() != 0) return 1;
-    return std::min(placement_.threads(), omp_get_thread_limit());
+    return std::min(placement().threads(), omp_get_thread_limit());
   }
 
   void run(Function function, void* context, bool needs_all) override {
     const bool was_dynamic = needs_all && omp_get_dynamic() != 0;
     if (was_dynamic) omp_set_dynamic(0);
     const std::uint32_t round = ++round_;
-    const int threads = omp_in_parallel() != 0 ? 1 : placement_.threads();
+    const int threads = omp_in_parallel() != 0 ? 1 : placement().threads();
 #pragma omp parallel num_threads(threads) firstprivate(function, context, round)
     function(context, {omp_get_thread_num(), omp_get_num_threads(), round});
     if (was_dynamic) omp_set_dynamic(1);
@@ -45,11 +45,10 @@ class OpenMPWorkers final : public Workers {
 
  private:
   void on_each_thread(void (*action)(const Placement&, int)) const {
-#pragma omp parallel num_threads(placement_.threads())
-    if (omp_get_thread_num() != 0) action(placement_, omp_get_thread_num());
+#pragma omp parallel num_threads(placement().threads())
+    if (omp_get_thread_num() != 0) action(placement(), omp_get_thread_num());
   }
 
-  const Placement& placement_;
   std::uint32_t round_ = 0;
   std::thread::id starter_ = std::this_thread::get_id();
 };

@@ -74,6 +74,8 @@ struct CopyBlock {
     const std::size_t from_stride = plan.axes[0].from_stride;
     if (to_stride == 1 && from_stride == 1) {
       for (std::size_t i = 0; i != length; ++i) assign(row[i], from[start + i]);
+    } else if (to_stride == 1) {
+      for (std::size_t i = 0; i != length; ++i) assign(row[i], from[start + i * from_stride]);
     } else {
       for (std::size_t i = 0; i != length; ++i) {
         assign(row[i * to_stride], from[start + i * from_stride]);

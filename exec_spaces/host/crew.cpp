@@ -13,13 +13,13 @@ namespace {
 /// writes only its own line.
 class Crew final : public Workers {
  public:
-  explicit Crew(const Placement& placement)
-      : size_(placement.threads()), reports_(static_cast<std::size_t>(size_)) {
+  explicit Crew(const Placement& where)
+      : Workers(where), size_(where.threads()), reports_(static_cast<std::size_t>(size_)) {
     threads_.reserve(reports_.size());
     try {
       for (int rank = 1; rank != size_; ++rank) {
-        threads_.emplace_back([this, &placement, rank] {
-          placement.place_thread(rank);
+        threads_.emplace_back([this, rank] {
+          placement().place_thread(rank);
           serve(rank);
         });
       }

@@ -44,6 +44,9 @@ class Placement {
 
   /// Moves the calling thread to where thread `rank` belongs.
   void place_thread(int rank) const;
+  /// The launching thread is not pinned, so it may sit where a worker is. This moves it to the
+  /// seat of rank 0, and tells whether it did.
+  bool seat_caller() const { return is_pinned_ && is_managed_ && move_thread(seats_[0]); }
   /// Lets the calling thread run on any processor that this process could at start-up.
   void free_thread() const { bind_thread(usable_); }
 

@@ -127,6 +127,21 @@ void bind_thread(std::span<const Cpu> cpus) {
   hwloc_set_cpubind(this_machine(), bitmap_of(cpus).get(), HWLOC_CPUBIND_THREAD);
 }
 
+bool move_thread(const Cpu& cpu) {
+  const Bitmap target = bitmap_of({&cpu, 1});
+  const Bitmap now = bitmap_of({});
+  const Bitmap mask = bitmap_of({});
+  hwloc_get_last_cpu_location(this_machine(), now.get(), HWLOC_CPUBIND_THREAD);
+  hwloc_get_cpubind(this_machine(), mask.get(), HWLOC_CPUBIND_THREAD);
+  if (hwloc_bitmap_isequal(now.get(), target.get()) != 0 ||
+      hwloc_bitmap_isincluded(target.get(), mask.get()) == 0) {
+    return false;
+  }
+  const bool has_moved = hwloc_set_cpubind(this_machine(), target.get(), HWLOC_CPUBIND_THREAD) == 0;
+  hwloc_set_cpubind(this_machine(), mask.get(), HWLOC_CPUBIND_THREAD);
+  return has_moved;
+}
+
 std::optional<int> cpu_quota(const std::string& membership, const std::string& mount) {
   std::optional<int> tightest;
   std::ifstream lines(membership);

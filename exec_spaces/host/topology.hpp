@@ -37,6 +37,10 @@ Cpus usable_cpus();
 /// Confines the calling thread. Binding only helps speed, so a refusal is not an error.
 void bind_thread(std::span<const Cpu> cpus);
 
+/// Moves the calling thread to `cpu` without confining it there. False if it is there already, or
+/// may not go.
+bool move_thread(const Cpu& cpu);
+
 /// The tightest CPU quota, rounded up to whole processors, of the control groups that
 /// `membership` lists (as /proc/self/cgroup does) and their ancestors, under `mount`.
 std::optional<int> cpu_quota(const std::string& membership = "/proc/self/cgroup",

@@ -19,10 +19,13 @@ class Workers {
   /// It must not throw.
   using Function = void (*)(void* context, Turn turn);
 
-  Workers() = default;
+  /// The placement outlives the workers.
+  explicit Workers(const Placement& placement) : placement_(placement) { placement.seat_caller(); }
   Workers(const Workers&) = delete;
   Workers& operator=(const Workers&) = delete;
   virtual ~Workers() = default;
+
+  const Placement& placement() const { return placement_; }
 
   /// The most threads that run() could grant the calling thread now.
   virtual int available() const = 0;
@@ -30,9 +33,11 @@ class Workers {
   /// Calls `function` on each thread, the caller as rank 0, and waits for all. With `needs_all` it
   /// does its best to grant every available thread.
   virtual void run(Function function, void* context, bool needs_all) = 0;
+
+ private:
+  const Placement& placement_;
 };
 
-/// The placement outlives the workers.
 using MakeWorkers = std::unique_ptr<Workers> (*)(const Placement& placement);
 
 }  // namespace cohort::detail::host
