@@ -86,7 +86,7 @@ template <class Space>
 struct NestedReductions : WithoutScratch {
   COHORT_FUNCTION void operator()(const Member<Space>& team, int& failures) const {
     const int count = team.league_rank() * team.league_rank() * 13;
-    const double expected = count * (count + 5) / 2;
+    const double expected = count * (count + 5) / 2.0;
     const auto add = [](int i, double& sum) { sum += i; };
     double sum = -1;
     parallel_reduce(TeamThreadRange(team, 3, 3 + count), add, sum);
