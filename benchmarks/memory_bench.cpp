@@ -3,17 +3,19 @@
 
 #include <benchmark/benchmark.h>
 
+#include "rows.hpp"
+
 #include <cstdint>
 
 namespace {
 
 void temporary_view(benchmark::State& state) {
   const auto count = static_cast<int>(state.range(0) / 8);
-  for ([[maybe_unused]] auto round : state) {
+  rows::time(state, [&] {
     const Kokkos::View<double*> temporary("temporary", count);
     Kokkos::parallel_for("fill", count, KOKKOS_LAMBDA(int i) { temporary(i) = i; });
     Kokkos::fence();
-  }
+  });
 }
 BENCHMARK(temporary_view)->Arg(1'000)->Arg(1'000'000)->Arg(80'000'000)->UseRealTime();
 

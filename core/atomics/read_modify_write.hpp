@@ -122,6 +122,10 @@ COHORT_FORCEINLINE_FUNCTION T fetch_apply(T* address, const Operand& value) {
   } else if constexpr (op == AtomicOp::xor_ && hardware::has_logic<T>) {
     return from_word<T>(hardware::fetch_xor(word_at(address), to_word(value)));
   } else {
+    if constexpr (op != AtomicOp::min && op != AtomicOp::max) {
+      // Otherwise the line comes twice: shared for the load, then owned for the exchange.
+      COHORT_IF_ON_HOST((__builtin_prefetch(address, 1);))
+    }
     return fetch_update(address, [&](const T& old) { return detail::apply<op>(old, value); });
   }
 }
