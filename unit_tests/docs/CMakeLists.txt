@@ -1,6 +1,11 @@
 # Compiles every C++ sample in the README and the manual. Each becomes the body of a function, after
 # context.hpp, with any "..." left out.
 
+# The samples' variables are globals here, which a GPU kernel cannot read.
+if(COHORT_ENABLE_HIP)
+  return()
+endif()
+
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
 if(NOT COHORT_ENABLE_MPI)
   list(FILTER pages EXCLUDE REGEX "/mpi\\.md$")
