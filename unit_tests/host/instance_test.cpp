@@ -133,7 +133,7 @@ TYPED_TEST(Partition, MasterMakesEachTheDefault) {
 }
 
 TYPED_TEST(Scratch, GrowsOnDemandAndSurvivesARefusal) {
-  const auto [space] = partition_space(TypeParam(), 1);
+  const TypeParam space = partition_space(TypeParam(), 1)[0];
   EXPECT_EQ(space.scratch_sizes(), ScratchSizes());
   space.resize_scratch({.pool_reduce = 1024, .team_shared = 4096});
   space.resize_scratch({.team_shared = 128, .thread_private = 256});
@@ -142,14 +142,14 @@ TYPED_TEST(Scratch, GrowsOnDemandAndSurvivesARefusal) {
   EXPECT_ERROR("no memory", space.resize_scratch({.team_shared = SIZE_MAX}));
   EXPECT_EQ(space.scratch_sizes(), grown);
 
-  const auto take = [&, instance = space](std::size_t asked, std::size_t taken) {
+  const auto take = [&](std::size_t asked, std::size_t taken) {
     using Teams = TeamPolicy<TypeParam>;
     using Bytes = View<char*, typename TypeParam::scratch_memory_space>;
-    parallel_for(Teams(instance, 2, 1).set_scratch_size(0, PerTeam(asked)),
+    parallel_for(Teams(space, 2, 1).set_scratch_size(0, PerTeam(asked)),
                  [=](const typename Teams::member_type& team) {
                    Bytes(team.team_shmem(), taken)(taken - 1) = 1;
                  });
-    instance.fence();
+    space.fence();
   };
   take(3'000'000, 3'000'000);
   EXPECT_GE(space.scratch_sizes().team_shared, 3'000'000U);
