@@ -93,11 +93,12 @@ TEST(Complex, AgreesWithTheStandardOnBothSidesOfEveryCut) {
       EXPECT_FUNCTION(abs)
       EXPECT_FUNCTION(arg)
       EXPECT_FUNCTION(conj)
-      EXPECT_FUNCTION(sqrt) EXPECT_FUNCTION(exp) EXPECT_FUNCTION(log) EXPECT_FUNCTION(log10)
-          EXPECT_FUNCTION(sin) EXPECT_FUNCTION(cos) EXPECT_FUNCTION(tan) EXPECT_FUNCTION(sinh)
-              EXPECT_FUNCTION(cosh) EXPECT_FUNCTION(tanh) EXPECT_FUNCTION(asin)
-                  EXPECT_FUNCTION(acos) EXPECT_FUNCTION(atan) EXPECT_FUNCTION(asinh)
-                      EXPECT_FUNCTION(acosh) EXPECT_FUNCTION(atanh)
+      EXPECT_FUNCTION(sqrt)
+      EXPECT_FUNCTION(exp) EXPECT_FUNCTION(log) EXPECT_FUNCTION(log10) EXPECT_FUNCTION(sin)
+          EXPECT_FUNCTION(cos) EXPECT_FUNCTION(tan) EXPECT_FUNCTION(sinh) EXPECT_FUNCTION(cosh)
+              EXPECT_FUNCTION(tanh) EXPECT_FUNCTION(asin) EXPECT_FUNCTION(acos)
+                  EXPECT_FUNCTION(atan) EXPECT_FUNCTION(asinh) EXPECT_FUNCTION(acosh)
+                      EXPECT_FUNCTION(atanh)
                           expect_close(cohort::pow(z, Complex(w)), std::pow(s, w), "pow", s);
       expect_close(cohort::pow(z, 2.5), std::pow(s, 2.5), "real power", s);
       expect_close(cohort::pow(3, z), std::pow(3.0, s), "real base", s);
