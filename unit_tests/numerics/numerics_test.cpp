@@ -89,17 +89,27 @@ TEST(Complex, AgreesWithTheStandardOnBothSidesOfEveryCut) {
     for (const double im : parts) {
       const StdComplex s(re, im);
       const Complex z = s;
-#define EXPECT_FUNCTION(name) expect_close(cohort::name(z), std::name(s), #name, s);
-      EXPECT_FUNCTION(abs)
-      EXPECT_FUNCTION(arg)
-      EXPECT_FUNCTION(conj)
-      EXPECT_FUNCTION(sqrt)
-      EXPECT_FUNCTION(exp) EXPECT_FUNCTION(log) EXPECT_FUNCTION(log10) EXPECT_FUNCTION(sin)
-          EXPECT_FUNCTION(cos) EXPECT_FUNCTION(tan) EXPECT_FUNCTION(sinh) EXPECT_FUNCTION(cosh)
-              EXPECT_FUNCTION(tanh) EXPECT_FUNCTION(asin) EXPECT_FUNCTION(acos)
-                  EXPECT_FUNCTION(atan) EXPECT_FUNCTION(asinh) EXPECT_FUNCTION(acosh)
-                      EXPECT_FUNCTION(atanh)
-                          expect_close(cohort::pow(z, Complex(w)), std::pow(s, w), "pow", s);
+#define EXPECT_FUNCTION(name) expect_close(cohort::name(z), std::name(s), #name, s)
+      EXPECT_FUNCTION(abs);
+      EXPECT_FUNCTION(arg);
+      EXPECT_FUNCTION(conj);
+      EXPECT_FUNCTION(sqrt);
+      EXPECT_FUNCTION(exp);
+      EXPECT_FUNCTION(log);
+      EXPECT_FUNCTION(log10);
+      EXPECT_FUNCTION(sin);
+      EXPECT_FUNCTION(cos);
+      EXPECT_FUNCTION(tan);
+      EXPECT_FUNCTION(sinh);
+      EXPECT_FUNCTION(cosh);
+      EXPECT_FUNCTION(tanh);
+      EXPECT_FUNCTION(asin);
+      EXPECT_FUNCTION(acos);
+      EXPECT_FUNCTION(atan);
+      EXPECT_FUNCTION(asinh);
+      EXPECT_FUNCTION(acosh);
+      EXPECT_FUNCTION(atanh);
+      expect_close(cohort::pow(z, Complex(w)), std::pow(s, w), "pow", s);
       expect_close(cohort::pow(z, 2.5), std::pow(s, 2.5), "real power", s);
       expect_close(cohort::pow(3, z), std::pow(3.0, s), "real base", s);
       expect_close(w / z + w * z, w / s + w * s, "product", s);
