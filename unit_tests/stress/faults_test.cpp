@@ -89,7 +89,8 @@ void fail_each_request(bool starts_cohort, const std::function<void()>& action) 
     finalize();
     return was_reached;
   };
-  attempt(1L << 40);
+  // Emulator builds keep the records of the last 64 Views to go.
+  for (int run = 0; run != 64; ++run) attempt(1L << 40);
   const long blocks = live_blocks;
   long request = 1;
   for (; attempt(request); ++request) ASSERT_LE(live_blocks, blocks) << "request " << request;
