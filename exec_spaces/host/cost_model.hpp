@@ -43,11 +43,14 @@ class CostModel {
   void ran_inline(const Job& job, std::int64_t start, std::int64_t end, double fraction) {
     const double spent = net(end - start);
     learn(job, spent / fraction);
-    if (spent > 2 * break_even_ns()) {
-      store(job.site->penalty, static_cast<std::uint32_t>(std::min(spent / fork_ns(), 1e6)));
-    }
     // Threads that go unused are not measured, so a poor opinion of them must fade.
     if (spent > 2 * usual_fork_ns) fork_ns_ = std::max(fork_ns_ * 0.995, usual_fork_ns);
+    if (spent > break_even_ns()) {
+      // The first launches on threads also move the data between caches, and prove nothing.
+      constexpr double fair_trial = 24;
+      const double launches = std::clamp(spent / fork_ns(), fair_trial, 1e6);
+      store(job.site->penalty, static_cast<std::uint32_t>(launches));
+    }
     if (end > congested_until_) is_congested_ = false;
   }
 

@@ -89,6 +89,21 @@ TEST(CostModel, PaysForAWrongGuessBeforeGuessingAgain) {
   EXPECT_THAT(on_threads, testing::AllOf(testing::Gt(500), testing::Lt(5000)));
 }
 
+TEST(CostModel, GivesThreadsAFairTrial) {
+  Site site;
+  Job job;
+  job.site = &site;
+  job.points = 1000;
+  CostModel model(2, 2);
+  for (int launch = 0; launch != 100; ++launch) model.ran_on_threads(job, 1000, 0.5, 50'000);
+  while (model.predicts_cheap(job)) model.ran_inline(job, 0, 6000, 1);
+  model.ran_on_threads(job, 3000, 0.5, 12'000);
+  for (int launch = 0; launch != 100; ++launch) {
+    ASSERT_FALSE(model.predicts_cheap(job)) << launch;
+    model.ran_on_threads(job, 3000, 0.5, 3700);
+  }
+}
+
 TEST(CostModel, AvoidsThreadsOnlyWhileCongested) {
   Site site;
   Job job;
