@@ -3,6 +3,11 @@
 
 #include <cohort/config.hpp>
 
+// nvcc declares the device intrinsics by itself; HIP needs its header.
+#if defined(__HIP__)
+#include <hip/hip_runtime.h>
+#endif
+
 #if defined(__CUDACC__) || defined(__HIP__)
 #define COHORT_FUNCTION __host__ __device__
 #else

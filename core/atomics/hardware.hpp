@@ -7,9 +7,6 @@
 #include <cstdint>
 #include <type_traits>
 
-#if defined(__HIP__)
-#include <hip/hip_runtime.h>
-#endif
 #ifdef COHORT_ENABLE_EMULATOR
 #include <cohort/core/runtime/queue.hpp>
 #endif

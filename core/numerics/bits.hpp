@@ -8,10 +8,6 @@
 #include <cstddef>
 #include <type_traits>
 
-#if defined(__HIP__)
-#include <hip/hip_runtime.h>
-#endif
-
 namespace cohort {
 namespace detail {
 

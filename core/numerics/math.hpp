@@ -9,10 +9,6 @@
 #include <numbers>
 #include <type_traits>
 
-#if defined(__HIP__)
-#include <hip/hip_runtime.h>
-#endif
-
 namespace cohort {
 
 namespace numbers {

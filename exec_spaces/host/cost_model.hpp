@@ -23,14 +23,14 @@ class CostModel {
   bool predicts_cheap(const Job& job) const {
     const std::uint32_t penalty = load(job.site->penalty);
     if (penalty != 0) store(job.site->penalty, penalty - 1);
-    const double ns = static_cast<double>(job.points) * load(job.site->ns_per_point);
+    const double ns = predicted_ns(job);
     return (penalty == 0 || is_congested_) && ns != 0 && ns < break_even_ns();
   }
 
   /// How many pieces would each repay being claimed, under the dynamic schedule.
   static std::uint64_t worthwhile_pieces(const Job& job) {
     constexpr double piece_ns = 2'000;
-    const double ns = static_cast<double>(job.points) * load(job.site->ns_per_point);
+    const double ns = predicted_ns(job);
     return ns == 0 ? job.points : static_cast<std::uint64_t>(std::min(ns / piece_ns, 1e9));
   }
 
@@ -98,6 +98,11 @@ class CostModel {
 
   /// The work that takes as long on one thread as on all.
   double break_even_ns() const { return fork_ns() * break_even_forks_; }
+
+  /// On one thread; 0 until the kernel has been measured.
+  static double predicted_ns(const Job& job) {
+    return static_cast<double>(job.points) * load(job.site->ns_per_point);
+  }
 
   static void learn(const Job& job, double whole_ns) {
     store(job.site->ns_per_point, static_cast<float>(whole_ns / static_cast<double>(job.points)));

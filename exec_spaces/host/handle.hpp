@@ -31,6 +31,11 @@ class Placement;
 /// The host spaces. The numbers are those by which Kokkos Tools know them.
 enum class Kind : std::uint8_t { serial = 0, openmp = 1, threads = 6 };
 
+/// What tools know an instance by.
+inline std::uint32_t instance_id(Kind kind, std::uint32_t number) {
+  return static_cast<std::uint32_t>(kind) << 24 | number;
+}
+
 /// In a kernel, the calling thread's rank in its instance.
 inline constinit thread_local int thread_rank = 0;
 
@@ -55,9 +60,7 @@ class Handle {
 
   /// The instance that work goes to: inside partition_master, the default one is the partition.
   Instance& impl_instance() const;
-  std::uint32_t impl_instance_id() const {
-    return static_cast<std::uint32_t>(kind_) << 24 | number_;
-  }
+  std::uint32_t impl_instance_id() const { return instance_id(kind_, number_); }
   int impl_largest_team() const;
   void impl_wait_for(const Handle& other) const;
   std::vector<Handle> impl_partition(std::span<const double> weights) const;

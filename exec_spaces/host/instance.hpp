@@ -28,8 +28,7 @@ class Instance final : public Queue, public std::enable_shared_from_this<Instanc
   ~Instance() override;
 
   Kind kind() const { return kind_; }
-  /// What tools know it by.
-  std::uint32_t id() const { return static_cast<std::uint32_t>(kind_) << 24 | number_; }
+  std::uint32_t id() const { return instance_id(kind_, number_); }
   std::uint32_t number() const { return number_; }
   const Placement& placement() const { return placement_; }
 
