@@ -24,14 +24,14 @@ file(GLOB sources CONFIGURE_DEPENDS memory_spaces/device/*.cpp exec_spaces/devic
 target_sources(cohort PRIVATE ${sources})
 
 if(COHORT_ENABLE_EMULATOR)
-  file(GLOB sources CONFIGURE_DEPENDS memory_spaces/vendor/emulator/*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS devices/emulator/*.cpp)
   target_sources(cohort PRIVATE ${sources})
   cohort_link_private(boost_context HEADER boost/context/fiber.hpp DEBIAN libboost-context-dev)
   return()
 endif()
 
-set(sort ${PROJECT_SOURCE_DIR}/memory_spaces/vendor/gpu_sort.cu)
-target_sources(cohort PRIVATE memory_spaces/vendor/gpu_driver.cpp ${sort})
+set(sort ${PROJECT_SOURCE_DIR}/devices/gpu_sort.cu)
+target_sources(cohort PRIVATE devices/gpu_driver.cpp ${sort})
 
 if(COHORT_ENABLE_CUDA)
   if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})

@@ -26,7 +26,7 @@ list(JOIN COHORT_SPACES ", " names)
 message(STATUS "Cohort ${PROJECT_VERSION}: ${names}; the default space is ${COHORT_CHOSEN_SPACE}")
 
 # Headers are included as <cohort/core/...>, in the build tree as in an installed prefix.
-set(COHORT_LAYERS core memory_spaces exec_spaces algorithms interop)
+set(COHORT_LAYERS core devices memory_spaces exec_spaces algorithms interop)
 file(MAKE_DIRECTORY ${COHORT_INCLUDE_DIR}/cohort)
 foreach(layer IN LISTS COHORT_LAYERS)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${layer} ${COHORT_INCLUDE_DIR}/cohort/${layer} SYMBOLIC)

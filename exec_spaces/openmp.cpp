@@ -1,7 +1,7 @@
 #include <cohort/core/runtime/fork_safe_mutex.hpp>
 #include <cohort/core/runtime/lifecycle.hpp>
-#include <cohort/exec_spaces/host/crew.hpp>
-#include <cohort/exec_spaces/host/family.hpp>
+#include <cohort/exec_spaces/host/registry.hpp>
+#include <cohort/exec_spaces/host/threads/thread_pool.hpp>
 #include <cohort/exec_spaces/openmp.hpp>
 
 #include <omp.h>
@@ -63,9 +63,9 @@ class OpenMPWorkers final : public Workers {
   std::uint32_t round_ = 0;
 };
 
-/// libgomp waits forever for threads that did not survive a fork, so a child uses a crew.
+/// libgomp waits forever for threads that did not survive a fork, so a child uses a thread pool.
 std::unique_ptr<Workers> make_openmp_workers(const Placement& placement) {
-  if (fork_generation() != 0) return make_crew(placement);
+  if (fork_generation() != 0) return make_thread_pool(placement);
   return std::make_unique<OpenMPWorkers>(placement);
 }
 

@@ -1,4 +1,4 @@
-#include <cohort/exec_spaces/host/family.hpp>
+#include <cohort/exec_spaces/host/registry.hpp>
 #include <cohort/exec_spaces/serial.hpp>
 
 namespace cohort {

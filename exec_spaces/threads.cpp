@@ -1,5 +1,5 @@
-#include <cohort/exec_spaces/host/crew.hpp>
-#include <cohort/exec_spaces/host/family.hpp>
+#include <cohort/exec_spaces/host/registry.hpp>
+#include <cohort/exec_spaces/host/threads/thread_pool.hpp>
 #include <cohort/exec_spaces/threads.hpp>
 
 namespace cohort {
@@ -7,7 +7,7 @@ namespace cohort {
 const detail::Backend& Threads::backend() {
   using namespace detail::host;
   static constexpr detail::Backend backend = {
-      name(), [] { family(Kind::threads).start(name(), default_placement(), {make_crew}); },
+      name(), [] { family(Kind::threads).start(name(), default_placement(), {make_thread_pool}); },
       [](std::ostream& out) { Threads().print_configuration(out); }};
   return backend;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cohort/algorithms/std/executor.hpp>
-#include <cohort/memory_spaces/vendor/driver.hpp>
+#include <cohort/devices/driver.hpp>
 
 #include <cstddef>
 

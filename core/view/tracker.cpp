@@ -10,6 +10,8 @@
 
 namespace cohort::detail {
 
+constinit thread_local bool borrowing = false;
+
 #ifdef COHORT_ENABLE_EMULATOR
 
 namespace {

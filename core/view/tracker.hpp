@@ -35,7 +35,8 @@ class SharedAllocation {
   std::string label_;
 };
 
-inline constinit thread_local bool borrowing = false;
+/// True while a Borrowing lives on this thread.
+extern constinit thread_local bool borrowing;
 
 /// A counted or borrowed reference to a SharedAllocation. Copies of a borrowed reference are
 /// borrowed too, so kernels copy Views and take subviews without writing to a shared count.

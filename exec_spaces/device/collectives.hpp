@@ -2,7 +2,7 @@
 // of any size. Values are joined in thread order, so `join(lower, higher)` need not commute.
 #pragma once
 
-#include <cohort/memory_spaces/vendor/kernel.hpp>
+#include <cohort/devices/kernel.hpp>
 
 #include <cstddef>
 #include <type_traits>

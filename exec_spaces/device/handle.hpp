@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cohort/core/macros.hpp>
-#include <cohort/memory_spaces/vendor/driver.hpp>
+#include <cohort/devices/driver.hpp>
 
 #include <cstdint>
 #include <functional>

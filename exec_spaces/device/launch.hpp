@@ -1,8 +1,8 @@
 // From a kernel object to a launch. A kernel is a struct whose call operator every thread runs.
 #pragma once
 
+#include <cohort/devices/kernel.hpp>
 #include <cohort/exec_spaces/device/handle.hpp>
-#include <cohort/memory_spaces/vendor/kernel.hpp>
 
 #include <cstddef>
 #include <cstdint>

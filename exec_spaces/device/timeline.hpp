@@ -1,7 +1,7 @@
 // How far a stream has got, for the pools. For .cpp files only.
 #pragma once
 
-#include <cohort/memory_spaces/vendor/driver.hpp>
+#include <cohort/devices/driver.hpp>
 
 #include <atomic>
 #include <cstdint>

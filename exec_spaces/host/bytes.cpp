@@ -1,6 +1,6 @@
 // Copying and filling memory with an instance's threads.
-#include <cohort/exec_spaces/host/engine.hpp>
 #include <cohort/exec_spaces/host/instance.hpp>
+#include <cohort/exec_spaces/host/kernel/engine.hpp>
 
 #ifdef __SSE2__
 #include <emmintrin.h>

@@ -1,8 +1,8 @@
 #include <cohort/core/error.hpp>
 #include <cohort/core/tools/hooks.hpp>
-#include <cohort/exec_spaces/host/engine.hpp>
-#include <cohort/exec_spaces/host/family.hpp>
 #include <cohort/exec_spaces/host/handle.hpp>
+#include <cohort/exec_spaces/host/kernel/engine.hpp>
+#include <cohort/exec_spaces/host/registry.hpp>
 
 #include <algorithm>
 #include <ostream>

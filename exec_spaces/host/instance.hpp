@@ -4,10 +4,10 @@
 
 #include <cohort/core/runtime/fork_safe_mutex.hpp>
 #include <cohort/core/runtime/queue.hpp>
-#include <cohort/exec_spaces/host/launch.hpp>
-#include <cohort/exec_spaces/host/placement.hpp>
+#include <cohort/exec_spaces/host/schedule/launch.hpp>
 #include <cohort/exec_spaces/host/task_queue.hpp>
-#include <cohort/exec_spaces/host/workers.hpp>
+#include <cohort/exec_spaces/host/threads/placement.hpp>
+#include <cohort/exec_spaces/host/threads/workers.hpp>
 
 #include <atomic>
 #include <memory>

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <cohort/exec_spaces/host/handle.hpp>
-#include <cohort/exec_spaces/host/waiting.hpp>
-#include <cohort/exec_spaces/host/workers.hpp>
+#include <cohort/exec_spaces/host/threads/waiting.hpp>
+#include <cohort/exec_spaces/host/threads/workers.hpp>
 
 #include <cstddef>
 #include <cstdlib>

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <cohort/core/view/layout.hpp>
-#include <cohort/exec_spaces/host/engine.hpp>
 #include <cohort/exec_spaces/host/handle.hpp>
+#include <cohort/exec_spaces/host/kernel/engine.hpp>
 #include <cohort/memory_spaces/host_space.hpp>
 #include <cohort/memory_spaces/scratch_space.hpp>
 

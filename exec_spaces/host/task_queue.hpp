@@ -1,7 +1,7 @@
 // A thread that runs tasks in the order they were posted. For .cpp files only.
 #pragma once
 
-#include <cohort/exec_spaces/host/waiting.hpp>
+#include <cohort/exec_spaces/host/threads/waiting.hpp>
 
 #include <cstdint>
 #include <deque>

@@ -2,7 +2,7 @@
 // device, and ends at finalize. The device is never reset, because other libraries may use it.
 #pragma once
 
-#include <cohort/memory_spaces/vendor/driver.hpp>
+#include <cohort/devices/driver.hpp>
 
 #include <functional>
 #include <iosfwd>

@@ -68,6 +68,11 @@ Upstream connect(Memory kind, int key) {
 Pool& pool(Memory kind, const char* space_name, int device) {
   const int key = kind == Memory::device && !is_default(device) ? device : the_default;
   const std::lock_guard lock(pools().mutex);
+  if (vendor::label_at == nullptr) {
+    vendor::label_at = [](int on, const void* address) {
+      return device_pool(on).label_at(address);
+    };
+  }
   Pool*& slot = pools().by_home[{kind, key}];
   if (slot == nullptr) slot = new Pool(space_name, [=] { return connect(kind, key); });
   return *slot;

@@ -1,8 +1,8 @@
 // The pools of device, managed and pinned memory.
 #pragma once
 
+#include <cohort/devices/driver.hpp>
 #include <cohort/memory_spaces/pool.hpp>
-#include <cohort/memory_spaces/vendor/driver.hpp>
 
 namespace cohort::detail::device {
 

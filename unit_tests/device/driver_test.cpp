@@ -3,7 +3,7 @@
 #include <support/process.hpp>
 
 #include <cohort/config.hpp>
-#include <cohort/memory_spaces/vendor/driver.hpp>
+#include <cohort/devices/driver.hpp>
 
 #include <thread>
 #include <utility>

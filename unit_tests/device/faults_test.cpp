@@ -3,8 +3,8 @@
 #include <device/device.hpp>
 
 #include <cohort/algorithms/sort.hpp>
-#include <cohort/memory_spaces/vendor/emulator/faults.hpp>
-#include <cohort/memory_spaces/vendor/emulator/memory.hpp>
+#include <cohort/devices/emulator/faults.hpp>
+#include <cohort/devices/emulator/memory.hpp>
 
 namespace cohort_test {
 namespace {

@@ -1,5 +1,5 @@
 // Where threads go, planned for machines that hwloc makes up.
-#include <cohort/exec_spaces/host/placement.hpp>
+#include <cohort/exec_spaces/host/threads/placement.hpp>
 
 #include <support/spaces.hpp>
 

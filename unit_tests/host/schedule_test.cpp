@@ -1,6 +1,6 @@
 // The host scheduler on a known number of threads, with the cost model's decisions forced.
-#include <cohort/exec_spaces/host/crew.hpp>
-#include <cohort/exec_spaces/host/launch.hpp>
+#include <cohort/exec_spaces/host/schedule/launch.hpp>
+#include <cohort/exec_spaces/host/threads/thread_pool.hpp>
 
 #include <support/spaces.hpp>
 
@@ -48,7 +48,7 @@ double total_of(const Code& code, int points, bool stalls) {
   workplace.scratch.grow(plan.scratch, nullptr);
   Launch launch(workplace, job, plan);
   EXPECT_EQ(launch.run_alone(stalls), !stalls);
-  if (stalls) launch.run_on(*make_crew(placement));
+  if (stalls) launch.run_on(*make_thread_pool(placement));
   launch.deliver();
   return total;
 }

@@ -1,4 +1,4 @@
-/* Signal (exec_spaces/host/waiting.hpp) as a crew uses it: orders go out, reports come back, and
+/* Signal (exec_spaces/host/threads/waiting.hpp) as a thread pool uses it: orders go out, reports come back, and
    any wait may give up polling and sleep. No wake-up may be lost, which Spin would report as an
    invalid end state. The code makes these accesses sequentially consistent, as Spin does.
    With BROKEN, a waiter sleeps without announcing itself first. */

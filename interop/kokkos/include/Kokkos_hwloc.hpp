@@ -3,7 +3,7 @@
 
 #include <Kokkos_Macros.hpp>
 
-#include <cohort/exec_spaces/host/topology.hpp>
+#include <cohort/exec_spaces/host/threads/topology.hpp>
 
 namespace cohort {
 namespace detail {

@@ -3,8 +3,8 @@
 #pragma once
 
 #include <cohort/core/patterns/engine.hpp>
-#include <cohort/exec_spaces/host/drivers.hpp>
 #include <cohort/exec_spaces/host/handle.hpp>
+#include <cohort/exec_spaces/host/kernel/drivers.hpp>
 
 #include <cstddef>
 #include <functional>

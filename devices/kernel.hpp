@@ -14,7 +14,7 @@
 #pragma once
 
 #include <cohort/core/macros.hpp>
-#include <cohort/memory_spaces/vendor/driver.hpp>
+#include <cohort/devices/driver.hpp>
 
 namespace cohort::detail::vendor {
 
@@ -30,7 +30,7 @@ enum class Purpose { user, collective, end_of_team };
 }  // namespace cohort::detail::vendor
 
 #if defined(COHORT_ENABLE_EMULATOR)
-#include <cohort/memory_spaces/vendor/emulator/kernel.hpp>
+#include <cohort/devices/emulator/kernel.hpp>
 #else
-#include <cohort/memory_spaces/vendor/gpu_kernel.hpp>
+#include <cohort/devices/gpu_kernel.hpp>
 #endif

@@ -1,5 +1,5 @@
 #include <cohort/core/error.hpp>
-#include <cohort/exec_spaces/host/topology.hpp>
+#include <cohort/exec_spaces/host/threads/topology.hpp>
 
 #include <hwloc.h>
 #include <sched.h>

@@ -1,5 +1,5 @@
 #include <cohort/core/runtime/lifecycle.hpp>
-#include <cohort/exec_spaces/host/family.hpp>
+#include <cohort/exec_spaces/host/registry.hpp>
 
 #include <algorithm>
 #include <iterator>

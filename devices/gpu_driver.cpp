@@ -1,5 +1,5 @@
 // The host half of the vendor table for CUDA and HIP, whose runtimes differ in little but a prefix.
-#include <cohort/memory_spaces/vendor/driver.hpp>
+#include <cohort/devices/driver.hpp>
 
 #include <cohort/core/error.hpp>
 #include <cohort/core/runtime/text.hpp>

@@ -1,7 +1,7 @@
 // Runs one kernel's grid on fibers.
 #pragma once
 
-#include <cohort/memory_spaces/vendor/kernel.hpp>
+#include <cohort/devices/kernel.hpp>
 
 #include <string>
 

@@ -106,6 +106,9 @@ void sort(Stream stream, SortArrays<Word>& arrays, std::size_t count, void* work
 /// A kernel's entry point, from entry_of<>() in the kernel half of the table.
 using Entry = const void*;
 
+/// Names the allocation that holds `address`, for a report of a fault. The pools set it.
+inline std::string (*label_at)(int device, const void* address) = nullptr;
+
 struct Shape {
   unsigned blocks = 1;
   unsigned threads = 1;

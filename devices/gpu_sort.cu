@@ -1,7 +1,7 @@
 // The vendor table's sort for CUDA and HIP. It is compiled here so that no user's file includes CUB
 // or rocPRIM.
 #include <cohort/core/error.hpp>
-#include <cohort/memory_spaces/vendor/driver.hpp>
+#include <cohort/devices/driver.hpp>
 
 #if defined(COHORT_ENABLE_CUDA)
 #include <cub/device/device_radix_sort.cuh>

@@ -3,8 +3,8 @@
 // In stage k a member posts the total of its block of 2^k ranks, and reads that of the neighbouring
 // block. It writes only its own lines. Successive exchanges use alternate mailboxes: a member can
 // be two exchanges on only after every teammate has finished reading the first.
-#include <cohort/exec_spaces/host/team_member.hpp>
-#include <cohort/exec_spaces/host/workplace.hpp>
+#include <cohort/exec_spaces/host/kernel/team_member.hpp>
+#include <cohort/exec_spaces/host/schedule/workplace.hpp>
 
 #include <bit>
 #include <cstring>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cohort/core/runtime/settings.hpp>
-#include <cohort/exec_spaces/host/topology.hpp>
+#include <cohort/exec_spaces/host/threads/topology.hpp>
 
 #include <climits>
 #include <optional>

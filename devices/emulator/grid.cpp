@@ -3,12 +3,12 @@
 //
 // The order is repeatable but unhelpful on purpose: odd blocks run their threads backwards, and
 // resident blocks overtake each other. Code that lacks a barrier then gets a wrong answer.
-#include <cohort/memory_spaces/vendor/emulator/grid.hpp>
+#include <cohort/devices/emulator/grid.hpp>
 
 #include <cohort/core/atomics/hardware.hpp>
 #include <cohort/core/error.hpp>
-#include <cohort/memory_spaces/vendor/emulator/fiber.hpp>
-#include <cohort/memory_spaces/vendor/emulator/memory.hpp>
+#include <cohort/devices/emulator/fiber.hpp>
+#include <cohort/devices/emulator/memory.hpp>
 
 #include <algorithm>
 #include <cstring>

@@ -1,14 +1,14 @@
 // The host half of the emulator's vendor table. A stream runs nothing until someone waits for it,
 // and then runs on the thread that waits, so a missing fence shows up every time.
-#include <cohort/memory_spaces/vendor/driver.hpp>
+#include <cohort/devices/driver.hpp>
 
 #include <cohort/core/error.hpp>
 #include <cohort/core/runtime/queue.hpp>
 #include <cohort/core/runtime/settings.hpp>
 #include <cohort/core/view/tracker.hpp>
-#include <cohort/memory_spaces/vendor/emulator/faults.hpp>
-#include <cohort/memory_spaces/vendor/emulator/grid.hpp>
-#include <cohort/memory_spaces/vendor/emulator/memory.hpp>
+#include <cohort/devices/emulator/faults.hpp>
+#include <cohort/devices/emulator/grid.hpp>
+#include <cohort/devices/emulator/memory.hpp>
 
 #include <algorithm>
 #include <atomic>

@@ -1,4 +1,4 @@
-#include <cohort/exec_spaces/host/placement.hpp>
+#include <cohort/exec_spaces/host/threads/placement.hpp>
 
 #include <cohort/core/runtime/text.hpp>
 

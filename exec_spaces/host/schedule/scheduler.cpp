@@ -1,6 +1,6 @@
 #include <cohort/core/patterns/lanes.hpp>
 #include <cohort/core/runtime/queue.hpp>
-#include <cohort/exec_spaces/host/cursor.hpp>
+#include <cohort/exec_spaces/host/schedule/scheduler.hpp>
 
 #include <algorithm>
 #include <utility>

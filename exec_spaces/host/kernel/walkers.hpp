@@ -3,8 +3,8 @@
 
 #include <cohort/core/patterns/engine.hpp>
 #include <cohort/core/view/tracker.hpp>
-#include <cohort/exec_spaces/host/job.hpp>
-#include <cohort/exec_spaces/host/team_member.hpp>
+#include <cohort/exec_spaces/host/kernel/job.hpp>
+#include <cohort/exec_spaces/host/kernel/team_member.hpp>
 
 #include <cstdint>
 #include <type_traits>

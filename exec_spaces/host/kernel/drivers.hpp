@@ -2,8 +2,8 @@
 #pragma once
 
 #include <cohort/core/patterns/lanes.hpp>
-#include <cohort/exec_spaces/host/job.hpp>
-#include <cohort/exec_spaces/host/walkers.hpp>
+#include <cohort/exec_spaces/host/kernel/job.hpp>
+#include <cohort/exec_spaces/host/kernel/walkers.hpp>
 
 #include <cstddef>
 #include <cstdint>

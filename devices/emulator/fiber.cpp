@@ -1,4 +1,4 @@
-#include <cohort/memory_spaces/vendor/emulator/fiber.hpp>
+#include <cohort/devices/emulator/fiber.hpp>
 
 #include <boost/context/protected_fixedsize_stack.hpp>
 

@@ -1,8 +1,8 @@
 // Which units a thread runs next. For .cpp files only.
 #pragma once
 
-#include <cohort/exec_spaces/host/launch.hpp>
-#include <cohort/exec_spaces/host/team_member.hpp>
+#include <cohort/exec_spaces/host/kernel/team_member.hpp>
+#include <cohort/exec_spaces/host/schedule/launch.hpp>
 
 #include <cstdint>
 

@@ -1,7 +1,7 @@
 // All that a host back end supplies. For .cpp files only.
 #pragma once
 
-#include <cohort/exec_spaces/host/placement.hpp>
+#include <cohort/exec_spaces/host/threads/placement.hpp>
 
 #include <climits>
 #include <cstdint>

@@ -6,7 +6,7 @@
 #pragma once
 
 #include <cohort/exec_spaces/host/handle.hpp>
-#include <cohort/exec_spaces/host/job.hpp>
+#include <cohort/exec_spaces/host/kernel/job.hpp>
 
 #include <cstddef>
 #include <cstdint>

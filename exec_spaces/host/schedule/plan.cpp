@@ -1,5 +1,5 @@
 #include <cohort/core/patterns/lanes.hpp>
-#include <cohort/exec_spaces/host/plan.hpp>
+#include <cohort/exec_spaces/host/schedule/plan.hpp>
 #include <cohort/exec_spaces/host/scratch.hpp>
 
 #include <algorithm>

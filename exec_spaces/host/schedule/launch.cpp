@@ -1,6 +1,6 @@
 #include <cohort/core/error.hpp>
-#include <cohort/exec_spaces/host/cursor.hpp>
-#include <cohort/exec_spaces/host/launch.hpp>
+#include <cohort/exec_spaces/host/schedule/launch.hpp>
+#include <cohort/exec_spaces/host/schedule/scheduler.hpp>
 
 #include <algorithm>
 #include <bit>

@@ -1,6 +1,6 @@
 #include <cohort/core/error.hpp>
-#include <cohort/exec_spaces/host/crew.hpp>
-#include <cohort/exec_spaces/host/waiting.hpp>
+#include <cohort/exec_spaces/host/threads/thread_pool.hpp>
+#include <cohort/exec_spaces/host/threads/waiting.hpp>
 
 #include <algorithm>
 #include <thread>
@@ -11,9 +11,9 @@ namespace {
 
 /// A round goes out in one cache line that all read. It comes back up a tree, in which each thread
 /// writes only its own line.
-class Crew final : public Workers {
+class ThreadPool final : public Workers {
  public:
-  explicit Crew(const Placement& where)
+  explicit ThreadPool(const Placement& where)
       : Workers(where), size_(where.threads()), reports_(static_cast<std::size_t>(size_)) {
     threads_.reserve(reports_.size());
     try {
@@ -31,7 +31,7 @@ class Crew final : public Workers {
     }
   }
 
-  ~Crew() override { dismiss(); }
+  ~ThreadPool() override { dismiss(); }
 
   void run(Function function, void* context, bool /*needs_all*/) override {
     announce(function, context);
@@ -44,7 +44,7 @@ class Crew final : public Workers {
 
   struct alignas(separate_lines) Order {
     Signal round;
-    Function function = nullptr;  ///< Null dismisses the crew.
+    Function function = nullptr;  ///< Null ends the threads.
     void* context = nullptr;
   };
   struct alignas(separate_lines) Report {
@@ -88,8 +88,8 @@ class Crew final : public Workers {
 
 }  // namespace
 
-std::unique_ptr<Workers> make_crew(const Placement& placement) {
-  return std::make_unique<Crew>(placement);
+std::unique_ptr<Workers> make_thread_pool(const Placement& placement) {
+  return std::make_unique<ThreadPool>(placement);
 }
 
 }  // namespace cohort::detail::host

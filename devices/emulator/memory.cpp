@@ -1,10 +1,9 @@
-#include <cohort/memory_spaces/vendor/emulator/memory.hpp>
+#include <cohort/devices/emulator/memory.hpp>
 
 #include <cohort/core/error.hpp>
 #include <cohort/core/runtime/queue.hpp>
-#include <cohort/memory_spaces/device/pools.hpp>
-#include <cohort/memory_spaces/vendor/driver.hpp>
-#include <cohort/memory_spaces/vendor/emulator/faults.hpp>
+#include <cohort/devices/driver.hpp>
+#include <cohort/devices/emulator/faults.hpp>
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -72,7 +71,7 @@ void explain_fault(void* address) {
                  emulated_kernel, address);
     return;
   }
-  std::string label = device::device_pool(device).label_at(address);
+  std::string label = label_at != nullptr ? label_at(device, address) : "";
   if (label.empty()) label = "an allocation";
   if (emulated_kernel != nullptr) {
     std::fprintf(stderr,

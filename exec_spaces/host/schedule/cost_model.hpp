@@ -6,7 +6,7 @@
 // costs takes more than a few forks a launch longer than always using threads.
 #pragma once
 
-#include <cohort/exec_spaces/host/job.hpp>
+#include <cohort/exec_spaces/host/kernel/job.hpp>
 
 #include <algorithm>
 #include <atomic>

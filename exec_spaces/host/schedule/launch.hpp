@@ -1,9 +1,9 @@
 // One job on its way through the threads of an instance. For .cpp files only.
 #pragma once
 
-#include <cohort/exec_spaces/host/job.hpp>
-#include <cohort/exec_spaces/host/plan.hpp>
-#include <cohort/exec_spaces/host/workplace.hpp>
+#include <cohort/exec_spaces/host/kernel/job.hpp>
+#include <cohort/exec_spaces/host/schedule/plan.hpp>
+#include <cohort/exec_spaces/host/schedule/workplace.hpp>
 
 #include <cstdint>
 

@@ -1,10 +1,10 @@
 // The memory through which the threads of an instance cooperate. For .cpp files only.
 #pragma once
 
-#include <cohort/exec_spaces/host/cost_model.hpp>
-#include <cohort/exec_spaces/host/plan.hpp>
+#include <cohort/exec_spaces/host/schedule/cost_model.hpp>
+#include <cohort/exec_spaces/host/schedule/plan.hpp>
 #include <cohort/exec_spaces/host/scratch.hpp>
-#include <cohort/exec_spaces/host/waiting.hpp>
+#include <cohort/exec_spaces/host/threads/waiting.hpp>
 
 #include <atomic>
 #include <cstdint>
