@@ -8,6 +8,10 @@
 #include <ostream>
 #include <variant>
 
+// Null unless ThreadSanitizer's runtime is in the process, whichever part was built with it.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" __attribute__((weak, visibility("default"))) void __tsan_init();
+
 namespace cohort::detail {
 namespace {
 
@@ -199,8 +203,10 @@ std::size_t read_flag(ParsedSettings& parsed, std::span<char* const> arguments) 
 ParsedSettings parse_settings(const InitializationSettings& builder,
                               std::span<char* const> arguments) {
   ParsedSettings parsed;
+  // The sanitizer can only see a race between threads that both ran.
+  parsed.values.inline_launches = __tsan_init == nullptr;
   for (const Row& row : rows()) {
-    Settings probe;
+    Settings probe = parsed.values;
     const std::string initial = row.value(probe);
     parsed.origins.push_back({row.name, row.store(initial, probe) ? initial : "", "default"});
     for (const std::string& variable : row.variables()) {

@@ -15,6 +15,9 @@
       "Host threads. By default, one for each processor this process may use.")                    \
   ROW(bind, detail::Bind, detail::Bind::automatic, "bind", boolean("auto, "),                      \
       "Pin host threads to cores. By default, Cohort decides.")                                    \
+  ROW(inline_launches, bool, true, "inline", boolean(),                                            \
+      "Run cheap launches on the calling thread; off, every launch uses all threads. On by "       \
+      "default, except under ThreadSanitizer.")                                                    \
   ROW(device_id, int, -1, "device-id", integer(0, 4095),                                           \
       "The GPU to use, counted among the visible ones.")                                           \
   ROW(visible_devices, std::vector<int>, {}, "visible-devices",                                    \
