@@ -1,9 +1,13 @@
 #include <cohort/core/runtime/settings_parser.hpp>
 
 #include <cohort/core/error.hpp>
+#include <cohort/core/runtime/lifecycle.hpp>
 #include <cohort/core/runtime/text.hpp>
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <cstring>
 #include <optional>
 #include <ostream>
 #include <variant>
@@ -21,9 +25,19 @@ struct Rule {
   bool is_switch = false;  ///< Its flag may stand alone, meaning "on".
   int low = 0, high = 4095, step = 1;
   std::vector<std::string> words = {};  ///< If there are any, no other text will do.
+  /// Set for the names of files, where "off" means none: what "on" means, or empty to refuse it.
+  std::optional<std::string> file_when_on = {};
 };
 
 Rule text(const char* meaning) { return {meaning}; }
+
+Rule file(const std::string& usual) {
+  return {.description = "a file name, off, or on for " + usual, .file_when_on = usual};
+}
+
+Rule libraries() {
+  return {.description = "libraries, separated by semicolons, or off", .file_when_on = ""};
+}
 
 Rule boolean(const std::string& besides = "") {
   return {besides + "1/0, yes/no, true/false, on/off or T/F", true};
@@ -70,6 +84,10 @@ bool read(std::string_view typed, const Rule& rule, std::vector<int>& list) {
 }
 
 bool read(std::string_view typed, const Rule& rule, std::string& value) {
+  if (bool is_on = false; rule.file_when_on && read(typed, rule, is_on)) {
+    value = is_on ? *rule.file_when_on : "";
+    return !is_on || !value.empty();
+  }
   value = rule.words.empty() ? std::string(typed) : lower_case(typed);
   return rule.words.empty() || std::ranges::count(rule.words, value) != 0;
 }
@@ -140,12 +158,51 @@ const std::vector<Row>& rows() {
   return *table;
 }
 
-/// Job scripts and environment files often pass a value's quotes along with it.
-std::string_view unquoted(std::string_view typed) {
-  typed = trimmed(typed);
-  const bool is_quoted = typed.size() >= 2 && (typed[0] == '"' || typed[0] == '\'') &&
-                         typed.find(typed[0], 1) == typed.size() - 1;
-  return is_quoted ? trimmed(typed.substr(1, typed.size() - 2)) : typed;
+/// A flag or variable after its prefix, spelt as the key of a row.
+std::string as_key(std::string_view name) {
+  std::string key = lower_case(name);
+  std::ranges::replace(key, '_', '-');
+  return key;
+}
+
+/// The row that someone who typed `key` probably meant, or null if none is near.
+const Row* nearest_row(std::string_view key) {
+  constexpr std::size_t shortest_word = 4, longest_key = 64;
+  if (key.size() > longest_key) return nullptr;
+  const Row* nearest = nullptr;
+  std::size_t least = longest_key;
+  for (const Row& row : rows()) {
+    const std::size_t distance = edit_distance(key, row.key);
+    const bool is_near = 2 * distance < std::max(key.size(), row.key.size()) ||
+                         key.starts_with(row.key) ||
+                         (key.size() >= shortest_word && row.key.find(key) != std::string::npos);
+    if (is_near && distance < least) {
+      nearest = &row;
+      least = distance;
+    }
+  }
+  return nearest;
+}
+
+/// Only names near to ours count. Builds, module files and programs have COHORT_ variables of
+/// their own, such as COHORT_ENABLE_THREADS and COHORT_ROOT.
+void warn_of_misspelt_variables(ParsedSettings& parsed) {
+  constexpr std::string_view prefix = "cohort-";
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    const std::string name(*entry, std::strcspn(*entry, "="));
+    std::string key = as_key(name);
+    if (!key.starts_with(prefix)) continue;
+    key.erase(0, prefix.size());
+    if (is_among(split(key, "-").front(), {"enable", "build", "include", "bin"})) continue;
+    const Row* row = nearest_row(key);
+    if (row == nullptr || row->variables().back() == name) continue;
+    parsed.warnings.push_back(name + " is not a variable of Cohort, and is ignored; did you mean " +
+                              row->variables().back() + '?');
+  }
+}
+
+Origin& origin_of(ParsedSettings& parsed, const Row& row) {
+  return parsed.origins[static_cast<std::size_t>(&row - rows().data())];
 }
 
 Origin& apply(ParsedSettings& parsed, const Row& row, std::string_view typed,
@@ -157,8 +214,28 @@ Origin& apply(ParsedSettings& parsed, const Row& row, std::string_view typed,
          row.rule.description.c_str());
   }
   if (source == "GATOR_DISABLE") parsed.values.pool_enabled = !parsed.values.pool_enabled;
-  return parsed.origins[static_cast<std::size_t>(&row - rows().data())] = {
-             row.name, row.value(parsed.values), source, true};
+  return origin_of(parsed, row) = {row.name, row.value(parsed.values), source, true};
+}
+
+/// Gives each setting that no flag or builder has set the strongest of its variables.
+void read_environment(ParsedSettings& parsed) {
+  for (const Row& row : rows()) {
+    if (origin_of(parsed, row).requested) continue;
+    const std::vector<std::string> names = row.variables();
+    const auto strongest = std::find_if(names.rbegin(), names.rend(), [](const std::string& name) {
+      return !environment(name).empty();
+    });
+    if (strongest == names.rend()) continue;
+    apply(parsed, row, environment(*strongest), *strongest).requested = false;
+  }
+  warn_of_misspelt_variables(parsed);
+}
+
+/// Whether the word after a switch's flag is its value, rather than an argument of the program.
+/// Kokkos's switches take none, so after those a lone digit or letter stays the program's.
+bool is_value_of_switch(const Row& row, std::string_view word, bool is_kokkos) {
+  Settings probe;
+  return row.store(unquoted(word), probe) && !(is_kokkos && word.size() == 1);
 }
 
 /// Returns how many of `arguments` the flag at their head takes up; 0 if it is not ours.
@@ -167,8 +244,7 @@ std::size_t read_flag(ParsedSettings& parsed, std::span<char* const> arguments) 
   const std::string_view argument = arguments[0];
   const std::size_t equals = argument.find('=');
   const std::string flag(trimmed(argument.substr(0, equals)));
-  std::string key = lower_case(flag);
-  std::ranges::replace(key, '_', '-');
+  std::string key = as_key(flag);
   const bool is_kokkos = key.starts_with("--kokkos-");
   if (!is_kokkos && !key.starts_with("--cohort-")) return 0;
   key.erase(0, std::size("--cohort-") - 1);
@@ -179,21 +255,25 @@ std::size_t read_flag(ParsedSettings& parsed, std::span<char* const> arguments) 
   }
   const auto row = std::ranges::find(rows(), key == "threads" ? "num-threads" : key, &Row::key);
   if (row == rows().end() || (is_kokkos && !row->is_kokkos())) {
-    const std::string complaint = flag + " is not a flag of Cohort; --cohort-help lists them";
+    std::string complaint = flag + " is not a flag of Cohort; --cohort-help lists them";
+    if (const Row* near = nearest_row(key))
+      complaint += ". Did you mean --cohort-" + near->key + '?';
     if (!is_kokkos) fail("%s", complaint.c_str());
     // As in Kokkos, this is no error: the program may have its own use for the flag.
     parsed.warnings.push_back(complaint);
     return 0;
   }
-  if (equals != std::string_view::npos || row->rule.is_switch) {
-    apply(parsed, *row, equals != std::string_view::npos ? argument.substr(equals + 1) : "on",
-          flag);
+  if (equals != std::string_view::npos) {
+    apply(parsed, *row, argument.substr(equals + 1), flag);
     return 1;
   }
-  if (arguments.size() < 2 || arguments[1] == nullptr ||
-      std::string_view(arguments[1]).starts_with("--")) {
-    fail("%s needs a value: %s", flag.c_str(), row->rule.description.c_str());
+  const bool has_word = arguments.size() > 1 && arguments[1] != nullptr &&
+                        !std::string_view(arguments[1]).starts_with("--");
+  if (row->rule.is_switch && !(has_word && is_value_of_switch(*row, arguments[1], is_kokkos))) {
+    apply(parsed, *row, "on", flag);
+    return 1;
   }
+  if (!has_word) fail("%s needs a value: %s", flag.c_str(), row->rule.description.c_str());
   apply(parsed, *row, arguments[1], flag);
   return 2;
 }
@@ -209,10 +289,6 @@ ParsedSettings parse_settings(const InitializationSettings& builder,
     Settings probe = parsed.values;
     const std::string initial = row.value(probe);
     parsed.origins.push_back({row.name, row.store(initial, probe) ? initial : "", "default"});
-    for (const std::string& variable : row.variables()) {
-      const std::string_view typed = environment(variable);
-      if (!unquoted(typed).empty()) apply(parsed, row, typed, variable).requested = false;
-    }
   }
   for (std::size_t i = 0; i < arguments.size();) {
     const std::size_t used = i == 0 ? 0 : read_flag(parsed, arguments.subspan(i));
@@ -223,6 +299,7 @@ ParsedSettings parse_settings(const InitializationSettings& builder,
   for (const Row& row : rows()) {
     if ((builder.*row.is_given)()) apply(parsed, row, row.value(built), "set_" + row.name);
   }
+  if (!is_running()) read_environment(parsed);
   if (!built.device_allocator != !built.device_deallocator) {
     fail("set_device_allocator and set_device_deallocator go together: give both or neither");
   }

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -14,7 +15,7 @@
   ROW(num_threads, int, 0, "num-threads", integer(1, 4096),                                        \
       "Host threads. By default, one for each processor this process may use.")                    \
   ROW(bind, detail::Bind, detail::Bind::automatic, "bind", boolean("auto, "),                      \
-      "Pin host threads to cores. By default, Cohort decides.")                                    \
+      "Pin host threads to cores. By default, they return to their cores without being pinned.")   \
   ROW(inline_launches, bool, true, "inline", boolean(),                                            \
       "Run cheap launches on the calling thread; off, every launch uses all threads. On by "       \
       "default, except under ThreadSanitizer.")                                                    \
@@ -39,9 +40,9 @@
       "List, by label, the allocations still alive at finalize.")                                  \
   ROW(profile, bool, false, "profile", boolean(),                                                  \
       "Print where the time and memory went, at finalize or exit.")                                \
-  ROW(trace, std::string, {}, "trace", text("a file name"),                                        \
+  ROW(trace, std::string, {}, "trace", file("cohort-trace.json"),                                  \
       "Write a Chrome trace to this file.")                                                        \
-  ROW(tools_libs, std::string, {}, "tools-libs", text("libraries, separated by semicolons"),       \
+  ROW(tools_libs, std::string, {}, "tools-libs", libraries(),                                      \
       "Load a Kokkos Tools library.")                                                              \
   ROW(tools_args, std::string, {}, "tools-args", text("words, separated by spaces"),               \
       "Arguments for the tool library.")                                                           \
@@ -85,15 +86,22 @@ const Settings& settings();
 /// Whether errors abort rather than throw. Outside a run, the environment alone decides.
 bool aborts_on_error();
 
-/// A process's place among those its launcher started.
+/// A process's place among the ranks of an MPI job.
 struct ProcessRank {
   int rank = 0;
   int count = 1;
 };
 
-/// From the variables of Open MPI, MPICH, MVAPICH, PALS and Slurm; {0, 1} without a launcher.
+/// From the MPI environment: the variables that Open MPI, MPICH, MVAPICH, PALS, Flux and Slurm give
+/// each rank. Without one, {0, 1}. Where it has no count, that is the least that the rank allows.
 ProcessRank local_rank();
 ProcessRank world_rank();
+
+/// False if the MPI environment gives a rank on this node, but not how many there are.
+bool is_local_count_known();
+
+/// How many processors the batch system gave this node's ranks together, if it says.
+std::optional<int> processors_of_job();
 
 /// A GPU, and how many ranks of this node use it.
 struct DeviceChoice {

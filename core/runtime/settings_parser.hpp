@@ -27,7 +27,8 @@ struct ParsedSettings {
 };
 
 /// The builder overrides the flags, which override the environment. `arguments` starts with the
-/// program's name, or is empty. Fails on any value that makes no sense, even an overridden one.
+/// program's name, or is empty. Fails on a value that makes no sense, unless it is in a variable
+/// that is overridden. While Cohort runs, its settings override the whole environment.
 ParsedSettings parse_settings(const InitializationSettings& builder,
                               std::span<char* const> arguments);
 

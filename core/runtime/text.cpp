@@ -1,5 +1,6 @@
 #include <cohort/core/runtime/text.hpp>
 
+#include <algorithm>
 #include <charconv>
 #include <cstdio>
 #include <cstdlib>
@@ -51,6 +52,13 @@ std::string_view trimmed(std::string_view text) {
   return text.substr(first, text.find_last_not_of(spaces) + 1 - first);
 }
 
+std::string_view unquoted(std::string_view text) {
+  text = trimmed(text);
+  const bool is_quoted = text.size() >= 2 && (text[0] == '"' || text[0] == '\'') &&
+                         text.find(text[0], 1) == text.size() - 1;
+  return is_quoted ? trimmed(text.substr(1, text.size() - 2)) : text;
+}
+
 std::string lower_case(std::string_view text) {
   std::string lower(text);
   for (char& letter : lower) {
@@ -58,6 +66,24 @@ std::string lower_case(std::string_view text) {
     if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
   }
   return lower;
+}
+
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  // distance[i][j] is that between the first i letters of `a` and the first j of `b`.
+  std::vector distance(a.size() + 1, std::vector<std::size_t>(b.size() + 1));
+  for (std::size_t i = 0; i <= a.size(); ++i) {
+    for (std::size_t j = 0; j <= b.size(); ++j) {
+      std::size_t& here = distance[i][j];
+      here = i + j;
+      if (i == 0 || j == 0) continue;
+      here = std::min({distance[i - 1][j] + 1, distance[i][j - 1] + 1,
+                       distance[i - 1][j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
+        here = std::min(here, distance[i - 2][j - 2] + 1);
+      }
+    }
+  }
+  return distance.back().back();
 }
 
 std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
@@ -81,7 +107,7 @@ std::optional<std::int64_t> parse_integer(std::string_view text) {
 
 std::string_view environment(const std::string& name) {
   const char* value = std::getenv(name.c_str());
-  return value == nullptr ? std::string_view() : trimmed(value);
+  return value == nullptr ? std::string_view() : unquoted(value);
 }
 
 }  // namespace cohort::detail

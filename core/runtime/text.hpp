@@ -23,7 +23,12 @@ std::string readable_bytes(std::uint64_t bytes);
 std::string message_of(const std::exception_ptr& error);
 
 std::string_view trimmed(std::string_view text);
+/// Trimmed, and without the quotes that job scripts and environment files often pass along.
+std::string_view unquoted(std::string_view text);
 std::string lower_case(std::string_view text);
+
+/// How many letters must be added, dropped, changed or swapped to turn `a` into `b`.
+std::size_t edit_distance(std::string_view a, std::string_view b);
 
 /// The trimmed pieces between any of `separators`, empty ones included.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);
@@ -31,7 +36,7 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 /// Nothing unless all of `text`, spaces aside, is one decimal integer.
 std::optional<std::int64_t> parse_integer(std::string_view text);
 
-/// The trimmed value of an environment variable; empty if it is unset.
+/// The unquoted value of an environment variable; empty if it is unset.
 std::string_view environment(const std::string& name);
 
 }  // namespace cohort::detail

@@ -3,7 +3,7 @@
 # The parser is compiled again here, so that libFuzzer sees its branches.
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
-  set(parser settings.cpp launcher.cpp text.cpp)
+  set(parser settings.cpp mpi_environment.cpp text.cpp)
   list(TRANSFORM parser PREPEND ${PROJECT_SOURCE_DIR}/core/runtime/)
   add_executable(settings_fuzzer EXCLUDE_FROM_ALL settings_fuzzer.cpp ${parser})
   target_link_libraries(settings_fuzzer PRIVATE cohort::cohort)

@@ -1,5 +1,6 @@
 // Cohort beside a program's own use of hwloc and OpenMP.
 #include <cohort/cohort.hpp>
+#include <cohort/exec_spaces/host/threads/placement.hpp>
 
 #include <support/process.hpp>
 
@@ -9,6 +10,8 @@
 #include <omp.h>
 #endif
 
+#include <atomic>
+#include <filesystem>
 #include <sstream>
 #include <thread>
 
@@ -31,15 +34,97 @@ std::string configuration(const InitializationSettings& settings = {}) {
   return out.str();
 }
 
-TEST_F(Neighbours, HwlocStillLooksForPluginsWhenTheProgramUsesIt) {
+int processors_of_this_thread() {
+  cpu_set_t mask;
+  sched_getaffinity(0, sizeof mask, &mask);
+  return CPU_COUNT(&mask);
+}
+
+void confine_to_one_processor() {
+  cpu_set_t mask = {};
+  CPU_SET(sched_getcpu(), &mask);
+  sched_setaffinity(0, sizeof mask, &mask);
+}
+
+int default_threads() {
   const cohort::ScopeGuard guard;
-  EXPECT_EQ(std::getenv("HWLOC_PLUGINS_PATH"), nullptr);
-  // hwloc sets up its components and plugins only when no topology is alive.
-  setenv("HWLOC_COMPONENTS_VERBOSE", "1", 1);
+  return cohort::DefaultHostExecutionSpace().concurrency();
+}
+
+/// Calls `function(rank)` on every thread of `space`.
+template <class Space, class Function>
+void on_each_thread(const Space& space, const Function& function) {
+  using Teams = cohort::TeamPolicy<Space>;
+  cohort::parallel_for(
+      Teams(space, 1, space.concurrency()),
+      [&](const typename Teams::member_type& team) { function(team.team_rank()); });
+  space.fence();
+}
+
+TEST_F(Neighbours, TheAffinityMaskHoldsBesideHwlocsFile) {
+  const std::string file =
+      std::filesystem::temp_directory_path() / ("cohort-" + std::to_string(getpid()) + ".xml");
   hwloc_topology_t topology = nullptr;
-  EXPECT_THAT(cohort_test::stderr_of([&] { hwloc_topology_init(&topology); }),
-              HasSubstr("Registered"));
+  hwloc_topology_init(&topology);
+  hwloc_topology_load(topology);
+  ASSERT_EQ(hwloc_topology_export_xml(topology, file.c_str(), 0), 0);
   hwloc_topology_destroy(topology);
+  setenv("HWLOC_XMLFILE", file.c_str(), 1);
+  confine_to_one_processor();
+  EXPECT_EQ(default_threads(), 1);
+  std::filesystem::remove(file);
+}
+
+TEST_F(Neighbours, SeesTheProcessorsOfMpirunThroughAWrapper) {
+  using cohort::detail::host::processors_of_parent;
+  const int all = processors_of_this_thread();
+  EXPECT_TRUE(cohort_test::passes_in_child([&] {
+    setpgid(0, 0);
+    confine_to_one_processor();
+    EXPECT_TRUE(cohort_test::passes_in_child([&] { EXPECT_EQ(processors_of_parent(), all); }));
+  }));
+}
+
+TEST_F(Neighbours, RanksOfUnknownNumberTakeNoSlices) {
+  setenv("HWLOC_SYNTHETIC", "core:4 pu:1", 1);
+  setenv("PALS_LOCAL_RANKID", "1", 1);
+  std::string shown;
+  EXPECT_THAT(cohort_test::stderr_of([&] { shown = configuration(); }),
+              HasSubstr("set COHORT_NUM_THREADS"));
+  EXPECT_THAT(shown, HasSubstr("free to move among processors 0-3"));
+  EXPECT_THAT(shown, testing::Not(HasSubstr("kept on")));
+}
+
+TEST_F(Neighbours, ByDefaultNoThreadIsConfined) {
+  const int all = processors_of_this_thread();
+  const cohort::ScopeGuard guard;
+  const auto check = [&](const auto& space) {
+    on_each_thread(space, [&](int) { EXPECT_EQ(processors_of_this_thread(), all); });
+  };
+  const cohort::DefaultHostExecutionSpace whole;
+  check(whole);
+  for (const auto& part : cohort::partition_space(whole, 1, 1)) check(part);
+#ifdef COHORT_ENABLE_THREADS
+  check(cohort::Threads());
+#endif
+}
+
+TEST_F(Neighbours, AThreadThatStraysGoesHome) {
+  using namespace cohort::detail::host;
+  const Placement placement({.usable = usable_cpus()});
+  for (int rank = 0; rank != placement.threads(); ++rank) {
+    const auto goes_home = [&] {
+      move_thread(placement.homes()[(rank + 1) % placement.threads()]);
+      placement.keep_in_place(rank);
+      return sched_getcpu() == placement.homes()[rank].id;
+    };
+    // The system may move the thread again at any time, so it has several tries.
+    bool is_home = false;
+    for (int tries = 0; tries != 5 && !is_home; ++tries) {
+      std::thread([&] { is_home = goes_home(); }).join();
+    }
+    EXPECT_TRUE(is_home) << rank;
+  }
 }
 
 TEST_F(Neighbours, HwlocsVariablesHold) {
@@ -49,7 +134,7 @@ TEST_F(Neighbours, HwlocsVariablesHold) {
 
 TEST_F(Neighbours, OmpProcBindFalseLeavesThreadsFree) {
   setenv("OMP_PROC_BIND", "FALSE", 1);
-  EXPECT_THAT(configuration(), testing::Not(HasSubstr("pinned")));
+  EXPECT_THAT(configuration(), testing::Not(HasSubstr("kept on")));
 }
 
 #ifdef COHORT_ENABLE_OPENMP
@@ -68,27 +153,48 @@ TEST_F(Neighbours, OpenMPAndCohortAgreeOnTheNumberOfThreads) {
   EXPECT_EQ(omp_get_max_threads(), 1);
 }
 
-int processors_of_this_thread() {
-  cpu_set_t mask;
-  sched_getaffinity(0, sizeof mask, &mask);
-  return CPU_COUNT(&mask);
+TEST_F(Neighbours, PinningEndsWithTheLaunch) {
+  const int all = processors_of_this_thread();
+  const cohort::ScopeGuard guard(InitializationSettings().set_num_threads(3).set_bind(true));
+  for (const int threads : {3, 2, 4}) {
+    on_each_thread(cohort::OpenMP(),
+                   [&](int rank) { EXPECT_EQ(processors_of_this_thread(), rank == 0 ? all : 1); });
+#pragma omp parallel num_threads(threads)
+    std::thread([&] { EXPECT_EQ(processors_of_this_thread(), all); }).join();
+  }
 }
 
-TEST_F(Neighbours, ThreadsThatOpenMPReplacesArePinnedAgainAndFreedAtTheEnd) {
-  using Teams = cohort::TeamPolicy<cohort::OpenMP>;
-  const int all = processors_of_this_thread();
-  cohort::initialize(InitializationSettings().set_num_threads(3).set_bind(true));
-  for (int round = 0; round != 2; ++round) {
-    cohort::parallel_for(Teams(1, 3), [=](const Teams::member_type& team) {
-      EXPECT_EQ(processors_of_this_thread(), team.team_rank() == 0 ? all : 1);
-    });
+// OpenMP reads OMP_PROC_BIND as the program loads, so the test starts the program again.
+TEST_F(Neighbours, CohortsBindOverridesOpenMPsDuringALaunch) {
+  testing::GTEST_FLAG(death_test_style) = "threadsafe";
+  setenv("OMP_PROC_BIND", "true", 1);
+  setenv("OMP_PLACES", "threads", 1);
+  const auto run = [] {
+    const cohort::ScopeGuard guard(InitializationSettings().set_num_threads(2).set_bind(false));
+    std::atomic<int> wrong = 0;
+    on_each_thread(cohort::OpenMP(),
+                   [&](int) { wrong += processors_of_this_thread() != omp_get_num_places(); });
 #pragma omp parallel num_threads(2)
-    EXPECT_EQ(omp_get_num_threads(), 2);
-    usleep(10000);
-  }
-  cohort::finalize();
-#pragma omp parallel num_threads(3)
-  EXPECT_EQ(processors_of_this_thread(), all);
+    wrong += processors_of_this_thread() != 1;
+    return wrong.load();
+  };
+  EXPECT_EXIT(std::exit(run()), testing::ExitedWithCode(0), "");
+}
+
+TEST_F(Neighbours, ThreadNumbersAreRanksAfterAFork) {
+  const cohort::ScopeGuard guard(InitializationSettings().set_num_threads(3));
+  const auto check = [] {
+    for (int again = 0; again != 2; ++again) {
+      on_each_thread(cohort::OpenMP(), [](int rank) { EXPECT_EQ(omp_get_thread_num(), rank); });
+    }
+  };
+  check();
+  if (cohort_test::is_sanitized) return;  // ThreadSanitizer lets a child start no threads.
+  EXPECT_TRUE(cohort_test::passes_in_child([&] {
+    check();
+    EXPECT_TRUE(cohort_test::passes_in_child(check));
+    cohort::finalize();
+  }));
 }
 
 #endif

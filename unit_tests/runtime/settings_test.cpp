@@ -82,6 +82,74 @@ TEST_F(SettingsTest, ReadsValuesAsPeopleTypeThem) {
   EXPECT_EQ(settings.pool_initial_mb, 4096U);
 }
 
+std::vector<std::string> left_of(const CommandLine& line) {
+  const auto left =
+      cohort::detail::parse_settings({}, {line.pointers.data(), line.words.size()}).other_arguments;
+  return {left.begin() + 1, left.end()};
+}
+
+TEST_F(SettingsTest, ASwitchTakesTheNextWordOnlyIfThatIsItsValue) {
+  EXPECT_EQ(parse({"--cohort-bind", "off"}).bind, Bind::off);
+  EXPECT_EQ(parse({"--cohort-bind", "auto"}).bind, Bind::automatic);
+  EXPECT_FALSE(parse({"--cohort-pool", "0"}).pool_enabled);
+  EXPECT_FALSE(parse({"--cohort-inline", "No"}).inline_launches);
+  EXPECT_FALSE(parse({"--kokkos-disable-warnings", "false"}).disable_warnings);
+  EXPECT_TRUE(parse({"--cohort-profile", "input.dat"}).profile);
+  EXPECT_THAT(left_of({"--cohort-bind", "off", "on"}), ElementsAre("on"));
+  EXPECT_THAT(left_of({"--cohort-profile", "10", "--cohort-pool", "auto"}),
+              ElementsAre("10", "auto"));
+  EXPECT_THAT(left_of({"--kokkos-disable-warnings", "1"}), ElementsAre("1"));
+}
+
+TEST_F(SettingsTest, OnAndOffAreNotFileNames) {
+  set("KOKKOS_TOOLS_LIBS", "libtool.so");
+  for (const char* no : {"off", "0", "False", "'no'"}) {
+    set("COHORT_TRACE", no);
+    set("COHORT_TOOLS_LIBS", no);
+    set("COHORT_TOOLS_ARGS", no);
+    EXPECT_EQ(parse().trace, "") << no;
+    EXPECT_EQ(parse().tools_libs, "") << no;
+    EXPECT_NE(parse().tools_args, "") << no;
+  }
+  EXPECT_EQ(parse({"--cohort-trace", "1"}).trace, "cohort-trace.json");
+  EXPECT_EQ(parse({"--cohort-trace=./off"}).trace, "./off");
+  EXPECT_THAT([] { parse({"--cohort-tools-libs=on"}); }, FailsWith("\"on\"", "libraries"));
+}
+
+TEST_F(SettingsTest, AnOverriddenVariableIsNotRead) {
+  set("OMP_NUM_THREADS", "many");
+  set("GATOR_DISABLE", "maybe");
+  set("COHORT_POOL", "off");
+  EXPECT_EQ(parse({"--kokkos-num-threads=2"}).num_threads, 2);
+  const cohort::ScopeGuard first(InitializationSettings().set_num_threads(1));
+  EXPECT_FALSE(cohort::detail::settings().pool_enabled);
+  EXPECT_NO_THROW(cohort::ScopeGuard());
+}
+
+TEST_F(SettingsTest, AMisspeltNameGetsTheNearestRightOne) {
+  const auto warnings_of = [](const char* variable) {
+    clearenv();
+    set(variable, "1");
+    return cohort::detail::parse_settings({}, {}).warnings;
+  };
+  const char* const cases[][2] = {
+      {"COHORT_NUM_THREAD", "COHORT_NUM_THREADS?"},  {"COHORT_THREADS", "COHORT_NUM_THREADS?"},
+      {"cohort_num_threads", "COHORT_NUM_THREADS?"}, {"COHORT_BNID", "COHORT_BIND?"},
+      {"COHORT_TRACING", "COHORT_TRACE?"},           {"COHORT_POOL_ENABLED", "COHORT_POOL"},
+      {"COHORT_TOOL_LIBS", "COHORT_TOOLS_LIBS?"},    {"COHORT_DEVICE", "COHORT_DEVICE_ID?"}};
+  for (const auto& [typed, meant] : cases) {
+    EXPECT_THAT(warnings_of(typed),
+                ElementsAre(testing::AllOf(HasSubstr(typed), HasSubstr(meant))));
+  }
+  for (const char* fine : {"COHORT_NUM_THREADS", "COHORT_ENABLE_THREADS", "COHORT_BUILD_TESTS",
+                           "COHORT_DEFAULT_SPACE", "COHORT_STATIC_CONCURRENCY", "COHORT_CCACHE",
+                           "COHORT_ROOT", "cohort_DIR", "COHORT_HOME", "COHORT_INCLUDE_DIR",
+                           "COHORT_BIN", "COHORT_LIB", "COHORT_VERSION", "COHORT_ID", "COHORT_"}) {
+    EXPECT_THAT(warnings_of(fine), testing::IsEmpty());
+  }
+  EXPECT_THAT([] { parse({"--cohort-profil"}); }, FailsWith("--cohort-profile?"));
+}
+
 TEST_F(SettingsTest, NonsenseNamesTheSourceTheValueAndWhatIsAccepted) {
   const char* const cases[][3] = {{"COHORT_NUM_THREADS", "four", "an integer from 1 to"},
                                   {"OMP_NUM_THREADS", "0,2", "an integer from 1 to"},
@@ -142,17 +210,26 @@ std::pair<int, int> local_rank() {
   return {rank, count};
 }
 
-TEST_F(SettingsTest, FindsTheLocalRankOfEachLauncher) {
+TEST_F(SettingsTest, FindsTheLocalRankOfEachMpiEnvironment) {
   EXPECT_EQ(local_rank(), std::pair(0, 1));
   set("SLURM_LOCALID", "0");
   set("SLURM_TASKS_PER_NODE", "64");
   EXPECT_EQ(local_rank(), std::pair(0, 1)) << "a lone program in a batch script";
+  EXPECT_TRUE(cohort::detail::is_local_count_known());
   set("SLURM_STEP_TASKS_PER_NODE", "4(x2),3");
   for (const auto& [node, count] : {std::pair{"0", 4}, {"1", 4}, {"2", 3}}) {
     set("SLURM_NODEID", node);
     EXPECT_EQ(local_rank(), std::pair(0, count));
   }
+  set("FLUX_TASK_LOCAL_ID", "1");
+  set("FLUX_TASK_RANK", "5");
+  set("FLUX_JOB_SIZE", "11");
+  set("FLUX_JOB_NNODES", "3");
+  EXPECT_EQ(local_rank(), std::pair(1, 4));
+  EXPECT_EQ(cohort::detail::world_rank().rank, 5);
+  EXPECT_EQ(cohort::detail::world_rank().count, 11);
   set("PALS_LOCAL_RANKID", "2");
+  EXPECT_FALSE(cohort::detail::is_local_count_known());
   set("PALS_LOCAL_SIZE", "12");
   set("PALS_RANKID", "14");
   EXPECT_EQ(local_rank(), std::pair(2, 12));

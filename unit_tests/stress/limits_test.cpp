@@ -173,7 +173,7 @@ TEST_F(Limits, Ranges) {
               FailsWith("2^63 - 1"));
 }
 
-TEST_F(Limits, ALaunchersAbsurdRanksCostNothing) {
+TEST_F(Limits, AbsurdMpiRanksCostNothing) {
   for (const char* count : {"1073741823", "18446744073709551615", "-4"}) {
     setenv("OMPI_COMM_WORLD_LOCAL_RANK", "1073741822", 1);
     setenv("OMPI_COMM_WORLD_LOCAL_SIZE", count, 1);

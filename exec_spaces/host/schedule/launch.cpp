@@ -86,7 +86,7 @@ void Launch::run_on(Workers& workers) {
   const double fraction = static_cast<double>(own_units) / static_cast<double>(plan_->units);
   workplace.cost.ran_on_threads(*job_, own_ns, fraction, total_ns);
   if (total_ns - own_ns > std::max(lost_slice_ns, own_ns / 2) && !workplace.cost.is_congested() &&
-      !workers.placement().seat_caller() && is_congested(workers)) {
+      !workers.placement().move_caller_home() && is_congested(workers)) {
     workplace.cost.found_congestion(now_ns());
   }
 }

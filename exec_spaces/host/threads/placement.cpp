@@ -1,6 +1,10 @@
 #include <cohort/exec_spaces/host/threads/placement.hpp>
 
+#include <cohort/core/error.hpp>
 #include <cohort/core/runtime/text.hpp>
+#include <cohort/exec_spaces/host/threads/waiting.hpp>
+
+#include <sched.h>
 
 #include <algorithm>
 #include <cmath>
@@ -60,35 +64,46 @@ Cpus spread(Cpus cpus, std::size_t threads) {
   const auto same_core = [](const Cpu& a, const Cpu& b) { return separation(a, b) == 0; };
   cores.erase(std::unique(cores.begin(), cores.end(), same_core), cores.end());
   if (threads <= cores.size()) cpus = cores;
-  Cpus seats;
+  Cpus homes;
   for (std::size_t rank = 0; rank != threads; ++rank) {
-    seats.push_back(cpus[rank * cpus.size() / threads]);
+    homes.push_back(cpus[rank * cpus.size() / threads]);
   }
-  return seats;
+  return homes;
 }
 
 }  // namespace
 
+int node_size(int usable, int cpuset, std::optional<int> parent, std::optional<int> job) {
+  if (parent == usable) return usable;  // Nothing has bound this rank.
+  return std::max({usable, cpuset, std::min(parent.value_or(0), job.value_or(INT_MAX))});
+}
+
 Placement::Placement(const Circumstances& circumstances)
-    : usable_(circumstances.usable), roaming_(usable_) {
+    : usable_(circumstances.usable), share_(usable_) {
   const ProcessRank process = circumstances.process;
-  const std::size_t machine_size = circumstances.machine_size;
-  const bool is_unbound = usable_.size() == machine_size;
+  const std::size_t node = circumstances.node_size;
+  const bool is_unbound = usable_.size() == node;
   const Cpus mine = is_unbound ? slice_for(usable_, process) : usable_;
 
   int threads = circumstances.requested_threads;
   if (threads == 0) {
-    // Launchers deal ranks out evenly over the sockets or NUMA nodes that they bind them to.
+    // MPI deals ranks out evenly over the sockets or NUMA nodes that it binds them to.
     const std::size_t claimed = usable_.size() * static_cast<std::size_t>(process.count);
-    const std::size_t sharers = is_unbound ? 1 : (claimed + machine_size - 1) / machine_size;
+    const std::size_t sharers = is_unbound ? 1 : (claimed + node - 1) / node;
     threads = std::max(
         1, std::min({static_cast<int>(mine.size() / sharers), circumstances.most_by_default,
                      circumstances.quota.value_or(INT_MAX) / process.count}));
   }
-  seats_ = spread(mine, static_cast<std::size_t>(threads));
-  if (circumstances.bind != Bind::off && seats_.size() <= mine.size()) roaming_ = mine;
-  is_pinned_ = circumstances.bind == Bind::on ||
-               (circumstances.bind == Bind::automatic && seats_.size() == mine.size());
+  homes_ = spread(mine, static_cast<std::size_t>(threads));
+  if (circumstances.bind == Bind::off) return;
+  if (homes_.size() == mine.size()) hold_ = Hold::returning;
+  if (circumstances.bind == Bind::on) hold_ = Hold::pinned;
+  if (homes_.size() <= mine.size() && mine.size() < usable_.size()) {
+    share_ = mine;
+    is_foreign_.resize(static_cast<std::size_t>(std::ranges::max(usable_, {}, &Cpu::id).id) + 1);
+    for (const Cpu& cpu : usable_) is_foreign_[static_cast<std::size_t>(cpu.id)] = true;
+    for (const Cpu& cpu : share_) is_foreign_[static_cast<std::size_t>(cpu.id)] = false;
+  }
 }
 
 Placement Placement::one_thread() {
@@ -96,32 +111,58 @@ Placement Placement::one_thread() {
 }
 
 int Placement::processors() const {
-  Cpus distinct = seats_;
+  Cpus distinct = homes_;
   return static_cast<int>(std::unique(distinct.begin(), distinct.end()) - distinct.begin());
 }
 
+std::span<const Cpu> Placement::affinity(int rank) const {
+  if (hold_ == Hold::pinned && rank != 0) return {&home(rank), 1};
+  return usable_;
+}
+
 void Placement::place_thread(int rank) const {
-  bind_thread(is_pinned_ ? std::span(seats_).subspan(static_cast<std::size_t>(rank), 1)
-                         : std::span(roaming_));
+  bind_thread(affinity(rank));
+  keep_in_place(rank);
+}
+
+bool Placement::has_strayed(int rank) const {
+  if (hold_ != Hold::loose) return sched_getcpu() != home(rank).id;
+  if (is_foreign_.empty()) return false;
+  const auto id = static_cast<std::size_t>(sched_getcpu());
+  return id < is_foreign_.size() && is_foreign_[id];
+}
+
+void Placement::keep_in_place(int rank) const {
+  if (!is_managed_ || !has_strayed(rank)) return;
+  // The system may have had its reasons, or may refuse the move. Do not fight it at each launch.
+  constexpr std::int64_t pause_ns = 10'000'000;
+  static constinit thread_local std::int64_t next_try_ns = 0;
+  if (now_ns() < next_try_ns) return;
+  move_thread(home(rank));
+  next_try_ns = now_ns() + pause_ns;
+}
+
+bool Placement::move_caller_home() const {
+  return hold_ != Hold::loose && is_managed_ && move_thread(home(0));
 }
 
 Placement Placement::part(std::size_t first, std::size_t count) const {
   Placement result = *this;
-  result.seats_.assign(seats_.data() + first, seats_.data() + first + count);
+  result.homes_.assign(homes_.data() + first, homes_.data() + first + count);
   result.is_managed_ = true;
   return result;
 }
 
 std::vector<Placement> Placement::split(std::span<const double> weights) const {
   std::vector<Placement> parts;
-  if (weights.size() > seats_.size()) {
+  if (weights.size() > homes_.size()) {
     for (std::size_t i = 0; i != weights.size(); ++i) {
-      parts.push_back(part(i % seats_.size(), 1));
-      parts.back().is_pinned_ = false;
+      parts.push_back(part(i % homes_.size(), 1));
+      parts.back().hold_ = Hold::loose;
     }
     return parts;
   }
-  const auto cuts = cut(seats_, weights);
+  const auto cuts = cut(homes_, weights);
   for (std::size_t i = 0; i != weights.size(); ++i) {
     parts.push_back(part(cuts[i], cuts[i + 1] - cuts[i]));
   }
@@ -140,22 +181,39 @@ std::vector<Placement> Placement::split(int count, int size) const {
 std::string Placement::describe() const {
   const std::string count = std::to_string(threads()) + (threads() == 1 ? " thread" : " threads");
   if (!is_managed_) return count + ", placed by OMP_PROC_BIND";
-  if (is_pinned_) return count + ", pinned to processors " + describe_ids(seats_);
-  return count + ", free to move among processors " + describe_ids(roaming_);
+  if (hold_ == Hold::pinned) return count + ", pinned to processors " + describe_ids(homes_);
+  if (hold_ == Hold::returning) return count + ", kept on processors " + describe_ids(homes_);
+  return count + ", free to move among processors " + describe_ids(share_);
 }
 
 Placement default_placement(int most_by_default) {
-  const int requested = settings().num_threads;
+  Circumstances now = {.usable = usable_cpus(),
+                       .process = local_rank(),
+                       .requested_threads = settings().num_threads,
+                       .most_by_default = most_by_default,
+                       .bind = settings().bind};
+  if (now.requested_threads == 0) now.quota = cpu_quota();
   // omp_get_proc_bind() gives the same answer when the variable is unset.
-  const bool is_told_not_to_bind =
-      settings().bind == Bind::automatic && lower_case(environment("OMP_PROC_BIND")) == "false";
-  return Placement({.usable = usable_cpus(),
-                    .machine_size = machine_cpus().size(),
-                    .process = local_rank(),
-                    .quota = requested == 0 ? cpu_quota() : std::nullopt,
-                    .requested_threads = requested,
-                    .most_by_default = most_by_default,
-                    .bind = is_told_not_to_bind ? Bind::off : settings().bind});
+  if (now.bind == Bind::automatic && lower_case(environment("OMP_PROC_BIND")) == "false") {
+    now.bind = Bind::off;
+  }
+  if (now.process.count > 1 || !is_local_count_known()) {
+    now.node_size = static_cast<std::size_t>(
+        node_size(static_cast<int>(now.usable.size()), static_cast<int>(machine_cpus().size()),
+                  processors_of_parent(), processors_of_job()));
+  }
+  if (!is_local_count_known() && now.node_size == now.usable.size()) {
+    // Slices cut from a guessed count would overlap.
+    static constinit std::atomic_flag has_warned;
+    if (now.process.rank == 1 && now.requested_threads == 0 && !has_warned.test_and_set()) {
+      warn(
+          "the MPI environment does not say how many ranks share this node, so each takes all its "
+          "processors; bind the ranks, or set COHORT_NUM_THREADS");
+    }
+    now.process = {};
+    if (now.bind == Bind::automatic) now.bind = Bind::off;
+  }
+  return Placement(now);
 }
 
 }  // namespace cohort::detail::host

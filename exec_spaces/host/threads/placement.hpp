@@ -15,43 +15,60 @@ namespace cohort::detail::host {
 /// What decides the placement of a default instance.
 struct Circumstances {
   Cpus usable;
-  std::size_t machine_size = usable.size();  ///< More than `usable` if this process is bound.
-  ProcessRank process = {};                  ///< Among the ranks on this node.
+  /// The processors that this node's ranks have between them: more than `usable` if they are bound.
+  std::size_t node_size = usable.size();
+  ProcessRank process = {};  ///< Among the ranks on this node.
   std::optional<int> quota = {};
   int requested_threads = 0;
   int most_by_default = INT_MAX;
   Bind bind = Bind::automatic;
 };
 
+/// The `node_size` of a process that may use `usable` of the `cpuset` processors of its control
+/// group. From inside, a cpuset of its own looks like one that all ranks share, so this also asks
+/// how many its `parent` has, and how many the batch system gave the `job`.
+int node_size(int usable, int cpuset, std::optional<int> parent, std::optional<int> job);
+
+/// Each thread has a home: a processor that it is meant to run on.
 class Placement {
  public:
-  /// Ranks that share the whole machine take a slice each, and those bound to the same part of it a
-  /// share of its processors' number. Threads are pinned when they fill their
-  /// process's processors; pinning fewer could put two processes on the same ones.
+  /// How threads are held to their homes. Affinity masks pass to every thread and process that a
+  /// thread starts, and OpenMP's threads also serve the program, so by default no mask is narrowed.
+  enum class Hold {
+    loose,      ///< They run anywhere in this process's share of the node.
+    returning,  ///< One that starts a launch elsewhere moves back.
+    pinned,     ///< Their masks confine them.
+  };
+
+  /// Unbound ranks take a slice of the node each. Ranks bound to the same part of it divide the
+  /// number of its processors. Threads are held when they fill their process's processors; holding
+  /// fewer could put two processes on the same ones.
   explicit Placement(const Circumstances& circumstances);
 
   /// One thread, which may run anywhere.
   static Placement one_thread();
 
-  int threads() const { return static_cast<int>(seats_.size()); }
-  /// A processor for each thread. Neighbouring ranks, and so teams, share caches.
-  const Cpus& seats() const { return seats_; }
-  /// How many different ones there are among the seats.
+  int threads() const { return static_cast<int>(homes_.size()); }
+  /// Neighbouring ranks, and so teams, share caches.
+  const Cpus& homes() const { return homes_; }
+  /// How many different ones there are among the homes.
   int processors() const;
-  bool is_pinned() const { return is_pinned_; }
+  Hold hold() const { return hold_; }
 
-  /// Whether place_thread() has anything to do.
+  /// False where OMP_PROC_BIND places the threads.
   bool is_managed() const { return is_managed_; }
-  /// For when OMP_PROC_BIND already places these threads. Partitions are still placed.
+  /// Leaves these threads, but not those of partitions, to OMP_PROC_BIND.
   void leave_to_openmp() { is_managed_ = false; }
 
-  /// Moves the calling thread to where thread `rank` belongs.
+  /// The processors that thread `rank` may use. Rank 0 runs the program's code, so it has them all.
+  std::span<const Cpu> affinity(int rank) const;
+  /// Gives a thread that Cohort owns the affinity of `rank` for good, and moves it to its place.
   void place_thread(int rank) const;
-  /// The launching thread is not pinned, so it may sit where a worker is. This moves it to the
-  /// seat of rank 0, and tells whether it did.
-  bool seat_caller() const { return is_pinned_ && is_managed_ && move_thread(seats_[0]); }
-  /// Lets the calling thread run on any processor that this process could at start-up.
-  void free_thread() const { bind_thread(usable_); }
+  /// For the start of a launch: moves the calling thread back if it has strayed from the place of
+  /// `rank`. That is rare, and otherwise this makes no system call.
+  void keep_in_place(int rank) const;
+  /// Moves the launching thread to the home of rank 0, and tells whether it was elsewhere.
+  bool move_caller_home() const;
 
   /// Parts with threads in proportion to `weights`, and one at least. Each cut moves to a nearby
   /// boundary between NUMA nodes, caches or cores. With more parts than threads, they share.
@@ -63,11 +80,15 @@ class Placement {
 
  private:
   Placement part(std::size_t first, std::size_t count) const;
+  const Cpu& home(int rank) const { return homes_[static_cast<std::size_t>(rank)]; }
+  /// Whether thread `rank` is running where it should not.
+  bool has_strayed(int rank) const;
 
   Cpus usable_;
-  Cpus roaming_;  ///< Where threads that are not pinned may run.
-  Cpus seats_;
-  bool is_pinned_ = false;
+  Cpus share_;                    ///< Where loose threads belong.
+  std::vector<bool> is_foreign_;  ///< By id: the usable processors outside `share_`.
+  Cpus homes_;
+  Hold hold_ = Hold::loose;
   bool is_managed_ = true;
 };
 

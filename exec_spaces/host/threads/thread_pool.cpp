@@ -13,16 +13,11 @@ namespace {
 /// writes only its own line.
 class ThreadPool final : public Workers {
  public:
-  explicit ThreadPool(const Placement& where)
-      : Workers(where), size_(where.threads()), reports_(static_cast<std::size_t>(size_)) {
+  ThreadPool(const Placement& where, int size, ThreadStarter start)
+      : Workers(where), size_(size), reports_(static_cast<std::size_t>(size_)) {
     threads_.reserve(reports_.size());
     try {
-      for (int rank = 1; rank != size_; ++rank) {
-        threads_.emplace_back([this, rank] {
-          placement().place_thread(rank);
-          serve(rank);
-        });
-      }
+      start(size_, [this](int rank) { serve(rank); }, threads_);
     } catch (const std::exception& error) {
       const std::size_t started = threads_.size();
       dismiss();
@@ -35,6 +30,7 @@ class ThreadPool final : public Workers {
 
   void run(Function function, void* context, bool /*needs_all*/) override {
     announce(function, context);
+    placement().keep_in_place(0);
     function(context, {0, size_, round_});
     await_children(0, round_);
   }
@@ -65,9 +61,11 @@ class ThreadPool final : public Workers {
   }
 
   void serve(int rank) {
+    placement().place_thread(rank);
     for (std::uint32_t round = 1;; ++round) {
       order_.round.await(round);
       if (order_.function == nullptr) return;
+      placement().keep_in_place(rank);
       order_.function(order_.context, {rank, size_, round});
       await_children(rank, round);
       reports_[static_cast<std::size_t>(rank)].round.raise_to(round);
@@ -86,10 +84,20 @@ class ThreadPool final : public Workers {
   alignas(separate_lines) std::uint32_t round_ = 0;
 };
 
+void start_plain_threads(int size, const std::function<void(int)>& serve,
+                         std::vector<std::thread>& threads) {
+  for (int rank = 1; rank != size; ++rank) threads.emplace_back(serve, rank);
+}
+
 }  // namespace
 
 std::unique_ptr<Workers> make_thread_pool(const Placement& placement) {
-  return std::make_unique<ThreadPool>(placement);
+  return make_thread_pool_from(start_plain_threads, placement, placement.threads());
+}
+
+std::unique_ptr<Workers> make_thread_pool_from(ThreadStarter start, const Placement& placement,
+                                               int size) {
+  return std::make_unique<ThreadPool>(placement, size, start);
 }
 
 }  // namespace cohort::detail::host

@@ -1,4 +1,5 @@
 #include <cohort/core/error.hpp>
+#include <cohort/core/runtime/text.hpp>
 #include <cohort/exec_spaces/host/threads/topology.hpp>
 
 #include <hwloc.h>
@@ -19,54 +20,41 @@ namespace {
 
 struct Machine {
   Cpus cpus;
-  bool is_real;  ///< Otherwise hwloc has made it up or read it from a file, and nothing is bound.
+  bool is_real;  ///< Otherwise hwloc has made it up, and nothing is bound.
 };
-
-/// hwloc's plugins find only I/O devices and read XML, and loading them takes most of its time.
-/// Only a variable keeps it from that. So unless the user steers hwloc, it is shown a copy of the
-/// environment: unlike with setenv(), the old one stays whole for any thread that is reading it.
-int init_without_plugins(hwloc_topology_t* topology) {
-  static char no_plugins[] = "HWLOC_PLUGINS_PATH=";
-  static auto& shown = *new std::vector<char*>;
-  shown = {no_plugins};
-  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
-    if (std::string_view(*entry).starts_with("HWLOC_")) return hwloc_topology_init(topology);
-    shown.push_back(*entry);
-  }
-  shown.push_back(nullptr);
-  char** const own = __atomic_exchange_n(&environ, shown.data(), __ATOMIC_SEQ_CST);
-  const int status = hwloc_topology_init(topology);
-  __atomic_store_n(&environ, own, __ATOMIC_SEQ_CST);
-  return status;
-}
 
 /// A part is numbered by its first processor, since hwloc's own numbers repeat at each depth.
 Cpu locate(hwloc_obj_t processor) {
   const int id = static_cast<int>(processor->os_index);
-  Cpu cpu{.id = id, .core = id, .numa = hwloc_bitmap_first(processor->nodeset)};
+  Cpu cpu{.id = id, .core = id, .numa = -1};
   for (hwloc_obj_t part = processor->parent; part != nullptr; part = part->parent) {
     const int number = hwloc_bitmap_first(part->cpuset);
     if (part->type == HWLOC_OBJ_CORE) cpu.core = number;
     if (part->type == HWLOC_OBJ_PACKAGE) cpu.package = number;
     if (hwloc_obj_type_is_dcache(part->type) != 0) cpu.cache = number;
+    // The nearest memory. A processor's nodeset also lists nodes that a whole package shares.
+    if (part->memory_arity != 0 && cpu.numa < 0) cpu.numa = number;
   }
   return cpu;
 }
 
-/// Keeps no topology. hwloc loads its plugins for the first of those alive, so one without them
-/// would deprive MPI and the program of theirs.
 Machine discover(const char* synthetic) {
   hwloc_topology_t topology = nullptr;
-  if ((synthetic != nullptr ? hwloc_topology_init : init_without_plugins)(&topology) != 0) {
-    fail("hwloc has no memory for the machine's topology.");
-  }
+  if (hwloc_topology_init(&topology) != 0) fail("hwloc has no memory for the machine's topology.");
   const std::unique_ptr<hwloc_topology, void (*)(hwloc_topology_t)> owner(topology,
                                                                           hwloc_topology_destroy);
   // The x86 component would visit each processor by moving the calling thread there.
   hwloc_topology_set_components(topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
   hwloc_topology_set_type_filter(topology, HWLOC_OBJ_L1CACHE, HWLOC_TYPE_FILTER_KEEP_NONE);
-  // A site's HWLOC_XMLFILE lists processors that the job's cpuset may not have.
-  unsigned long flags = synthetic != nullptr ? 0 : HWLOC_TOPOLOGY_FLAG_THISSYSTEM_ALLOWED_RESOURCES;
+  // A site's HWLOC_XMLFILE describes this machine, with processors that the job's cpuset may lack.
+  const bool is_made_up = synthetic != nullptr || !environment("HWLOC_SYNTHETIC").empty();
+  unsigned long flags = is_made_up ? 0
+                                   : HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM |
+                                         HWLOC_TOPOLOGY_FLAG_THISSYSTEM_ALLOWED_RESOURCES;
+  // hwloc heeds those flags only for a file that it is given, not for one that it finds itself.
+  if (const std::string file(environment("HWLOC_XMLFILE")); !is_made_up && !file.empty()) {
+    hwloc_topology_set_xml(topology, file.c_str());
+  }
 #if HWLOC_API_VERSION >= 0x00020800
   flags |= HWLOC_TOPOLOGY_FLAG_NO_DISTANCES | HWLOC_TOPOLOGY_FLAG_NO_MEMATTRS |
            HWLOC_TOPOLOGY_FLAG_NO_CPUKINDS;
@@ -97,12 +85,14 @@ class Mask {
     for (const Cpu& cpu : cpus) add(cpu.id);
   }
 
-  static Mask of_this_thread() {
+  /// That of a process, or for 0 of the calling thread. Empty if it cannot be read.
+  static Mask of(pid_t process = 0) {
     Mask mask;
-    if (machine().is_real) sched_getaffinity(0, sizeof mask.sets_, mask.sets_);
+    if (machine().is_real) sched_getaffinity(process, sizeof mask.sets_, mask.sets_);
     return mask;
   }
 
+  int count() const { return CPU_COUNT_S(sizeof sets_, sets_); }
   void add(int id) { CPU_SET_S(id, sizeof sets_, sets_); }
   bool has(int id) const { return CPU_ISSET_S(id, sizeof sets_, sets_); }
 
@@ -110,11 +100,17 @@ class Mask {
     return machine().is_real && sched_setaffinity(0, sizeof sets_, sets_) == 0;
   }
 
-  /// The machine's processors in this mask, or all of them if it has none.
+  /// The processors in this mask, or all of the machine's if it is empty. Any that hwloc does not
+  /// know, as when its file is of a smaller machine, count as cores of their own.
   Cpus cpus() const {
     Cpus cpus = machine_cpus();
+    if (count() == 0) return cpus;
     std::erase_if(cpus, [&](const Cpu& cpu) { return !has(cpu.id); });
-    return cpus.empty() ? machine_cpus() : cpus;
+    const Mask known(cpus);
+    for (int id = 0, all = count(); std::ssize(cpus) != all; ++id) {
+      if (has(id) && !known.has(id)) cpus.push_back({.id = id, .core = id});
+    }
+    return cpus;
   }
 
  private:
@@ -147,7 +143,7 @@ Cpus synthetic_cpus(const char* description) { return discover(description).cpus
 
 Cpus usable_cpus() {
 #ifdef COHORT_ENABLE_OPENMP
-  if (omp_get_proc_bind() != omp_proc_bind_false && omp_get_num_places() > 0) {
+  if (machine().is_real && omp_get_proc_bind() != omp_proc_bind_false && omp_get_num_places() > 0) {
     Mask mask;
     for (int place = 0; place != omp_get_num_places(); ++place) {
       std::vector<int> ids(static_cast<std::size_t>(omp_get_place_num_procs(place)));
@@ -157,14 +153,32 @@ Cpus usable_cpus() {
     return mask.cpus();
   }
 #endif
-  return Mask::of_this_thread().cpus();
+  return Mask::of().cpus();
+}
+
+std::optional<int> processors_of_parent() {
+  std::ifstream status("/proc/" + std::to_string(getpgrp()) + "/status");
+  for (std::string line; std::getline(status, line);) {
+    if (!line.starts_with("PPid:")) continue;
+    const auto parent = parse_integer(split(line, ":").back()).value_or(0);
+    const int count = parent == 0 ? 0 : Mask::of(static_cast<pid_t>(parent)).count();
+    if (count != 0) return count;
+  }
+  return std::nullopt;
 }
 
 void bind_thread(std::span<const Cpu> cpus) { Mask(cpus).bind_this_thread(); }
 
+void call_bound(std::span<const Cpu> cpus, const std::function<void()>& function) {
+  const Mask own = Mask::of();
+  const bool is_bound = Mask(cpus).bind_this_thread();
+  function();
+  if (is_bound) own.bind_this_thread();
+}
+
 bool move_thread(const Cpu& cpu) {
   if (sched_getcpu() == cpu.id) return false;
-  const Mask mask = Mask::of_this_thread();
+  const Mask mask = Mask::of();
   if (!mask.has(cpu.id) || !Mask({&cpu, 1}).bind_this_thread()) return false;
   mask.bind_this_thread();
   return true;

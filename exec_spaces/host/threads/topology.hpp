@@ -1,6 +1,7 @@
-// The machine's processors, as hwloc sees them. For .cpp files only.
+// The machine's processors, as hwloc sees them, and the affinity of threads.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -32,8 +33,15 @@ Cpus synthetic_cpus(const char* description);
 /// one.
 Cpus usable_cpus();
 
+/// How many processors the process that started this one's process group may use: under MPI, that
+/// is mpirun or its daemon, even through a wrapper script. Nothing if it cannot be seen.
+std::optional<int> processors_of_parent();
+
 /// Confines the calling thread. Binding only helps speed, so a refusal is not an error.
 void bind_thread(std::span<const Cpu> cpus);
+
+/// Calls `function` confined to `cpus`, and gives the thread its own affinity back.
+void call_bound(std::span<const Cpu> cpus, const std::function<void()>& function);
 
 /// Moves the calling thread to `cpu` without confining it there. False if it is there already, or
 /// may not go.

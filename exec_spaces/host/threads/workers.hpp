@@ -21,7 +21,9 @@ class Workers {
   using Function = void (*)(void* context, Turn turn);
 
   /// The placement outlives the workers.
-  explicit Workers(const Placement& placement) : placement_(placement) { placement.seat_caller(); }
+  explicit Workers(const Placement& placement) : placement_(placement) {
+    placement.move_caller_home();
+  }
   Workers(const Workers&) = delete;
   Workers& operator=(const Workers&) = delete;
   virtual ~Workers() = default;

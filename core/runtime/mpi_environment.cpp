@@ -1,4 +1,4 @@
-// What an MPI launcher tells a process through its environment, and the GPU that follows from it.
+// The MPI environment: the variables that tell a rank its place, and the GPU that follows from it.
 #include <cohort/core/error.hpp>
 #include <cohort/core/runtime/lifecycle.hpp>
 #include <cohort/core/runtime/settings.hpp>
@@ -35,30 +35,53 @@ std::optional<int> slurm_tasks_on_this_node() {
   return std::nullopt;
 }
 
+/// Flux gives only the job's totals, and deals tasks out evenly over the nodes.
+std::optional<int> flux_tasks_on_this_node() {
+  const auto tasks = number_in("FLUX_JOB_SIZE");
+  const int nodes = number_in("FLUX_JOB_NNODES").value_or(0);
+  if (!tasks || nodes == 0) return std::nullopt;
+  return (*tasks + nodes - 1) / nodes;
+}
+
+/// What one kind of MPI environment says.
 struct Reported {
+  ProcessRank complete() const {
+    return {rank.value_or(0), std::max(count.value_or(1), rank.value_or(0) + 1)};
+  }
+
   std::optional<int> rank;
   std::optional<int> count;
 };
 
-/// Slurm comes last in each list, because mpirun inside a job inherits its variables.
-ProcessRank first_reported(std::initializer_list<Reported> launchers) {
-  for (const auto& [rank, count] : launchers) {
-    if (rank) return {*rank, std::max(count.value_or(1), *rank + 1)};
+/// Batch systems come last in each list, because mpirun inside a job inherits their variables.
+Reported first_reported(std::initializer_list<Reported> environments) {
+  for (const Reported& each : environments) {
+    if (each.rank) return each;
   }
-  return {};
+  return {0, 1};
 }
 
-}  // namespace
-
-ProcessRank local_rank() {
+Reported reported_on_node() {
+  const auto slurm_rank = number_in("SLURM_LOCALID");
+  const auto slurm_count = slurm_tasks_on_this_node();
+  const bool is_batch_script = slurm_rank == 0 && !slurm_count;
   return first_reported(
       {{number_in("OMPI_COMM_WORLD_LOCAL_RANK"), number_in("OMPI_COMM_WORLD_LOCAL_SIZE")},
        {number_in("MV2_COMM_WORLD_LOCAL_RANK"), number_in("MV2_COMM_WORLD_LOCAL_SIZE")},
        {number_in("MPI_LOCALRANKID"), number_in("MPI_LOCALNRANKS")},
        {number_in("PALS_LOCAL_RANKID"), number_in("PALS_LOCAL_SIZE")},
        {number_in("PMI_LOCAL_RANK"), number_in("PMI_LOCAL_SIZE")},
-       {number_in("SLURM_LOCALID"), slurm_tasks_on_this_node()}});
+       {number_in("FLUX_TASK_LOCAL_ID"), flux_tasks_on_this_node()},
+       {slurm_rank, is_batch_script ? 1 : slurm_count}});
 }
+
+}  // namespace
+
+ProcessRank local_rank() { return reported_on_node().complete(); }
+
+bool is_local_count_known() { return reported_on_node().count.has_value(); }
+
+std::optional<int> processors_of_job() { return number_in("SLURM_CPUS_ON_NODE"); }
 
 ProcessRank world_rank() {
   const ProcessRank local = local_rank();
@@ -67,8 +90,10 @@ ProcessRank world_rank() {
                       {number_in("MV2_COMM_WORLD_RANK"), number_in("MV2_COMM_WORLD_SIZE")},
                       {number_in("PMI_RANK"), number_in("PMI_SIZE")},
                       {number_in("PALS_RANKID"), std::nullopt},
+                      {number_in("FLUX_TASK_RANK"), number_in("FLUX_JOB_SIZE")},
                       {number_in("SLURM_PROCID"), number_in("SLURM_STEP_NUM_TASKS")},
-                      {local.rank, local.count}});
+                      {local.rank, local.count}})
+          .complete();
   return {world.rank, std::max(world.count, local.count)};
 }
 
