@@ -24,6 +24,7 @@ file(GLOB sources CONFIGURE_DEPENDS memory_spaces/device/*.cpp exec_spaces/devic
 target_sources(cohort PRIVATE ${sources})
 
 if(COHORT_ENABLE_EMULATOR)
+  set(COHORT_DEVICE_STAND_INS cohort/devices/emulator/stand_ins.hpp)
   file(GLOB sources CONFIGURE_DEPENDS devices/emulator/*.cpp)
   target_sources(cohort PRIVATE ${sources})
   cohort_link_private(boost_context HEADER boost/context/fiber.hpp DEBIAN libboost-context-dev)

@@ -27,6 +27,34 @@
   }
 #define COHORT_IF_ON_HOST(code) {COHORT_UNWRAP code}
 #endif
+
+// Cohort's own code chooses its instructions with these, each branch being statements in brackets:
+//
+//   COHORT_HOST_OR_DEVICE((host), (device))
+//   COHORT_HOST_CUDA_OR_HIP((host), (cuda), (hip))
+//   COHORT_DEVICE_VARIABLE(Type)   the type of a variable that kernels read and the host sets, in
+//                                  files that have device code
+//   COHORT_HOOK(statement)         is left out, unless the device has stand-ins
+//
+// A device without a compiler of its own names a header of stand-ins. That defines these macros,
+// the intrinsics that the branches call, and the functions of detail::hooks.
+#if defined(COHORT_DEVICE_STAND_INS)
+#include COHORT_DEVICE_STAND_INS
+#else
+#if defined(__CUDA_ARCH__)
+#define COHORT_HOST_CUDA_OR_HIP(host, cuda, hip) {COHORT_UNWRAP cuda}
+#elif defined(__HIP_DEVICE_COMPILE__)
+#define COHORT_HOST_CUDA_OR_HIP(host, cuda, hip) {COHORT_UNWRAP hip}
+#else
+#define COHORT_HOST_CUDA_OR_HIP(host, cuda, hip) {COHORT_UNWRAP host}
+#endif
+#define COHORT_HOST_OR_DEVICE(host, device) COHORT_HOST_CUDA_OR_HIP(host, device, device)
+#if defined(__CUDACC__) || defined(__HIP__)
+#define COHORT_DEVICE_VARIABLE(Type) __constant__ Type
+#endif
+#define COHORT_HOOK(...)
+#endif
+
 // Goes before a template that host code also instantiates with functions that only the host has.
 #if defined(__NVCC__)
 #define COHORT_MAY_CALL_HOST _Pragma("nv_exec_check_disable")

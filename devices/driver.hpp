@@ -84,6 +84,8 @@ class Event {
 /// May wait for the stream if one side is host memory that is not pinned.
 void copy(Stream stream, void* to, const void* from, std::size_t bytes);
 void zero(Stream stream, void* address, std::size_t bytes);
+/// Sets a COHORT_DEVICE_VARIABLE(T*), unless its file has no code that this device can run.
+void set_pointer(Stream stream, const void* variable, void* value);
 /// `function` runs once, on some host thread, and must make no vendor call.
 void call_on_host(Stream stream, std::function<void(bool earlier_work_failed)> function);
 
@@ -107,7 +109,7 @@ void sort(Stream stream, SortArrays<Word>& arrays, std::size_t count, void* work
 using Entry = const void*;
 
 /// Names the allocation that holds `address`, for a report of a fault. The pools set it.
-inline std::string (*label_at)(int device, const void* address) = nullptr;
+extern std::string (*label_at)(int device, const void* address);
 
 struct Shape {
   unsigned blocks = 1;

@@ -303,6 +303,16 @@ void zero(Stream stream, void* address, std::size_t bytes) {
   CHECKED(stream.device, MemsetAsync, address, 0, bytes, native(stream));
 }
 
+// The runtime has copied `value` by the time it returns, since that is in pageable memory.
+void set_pointer(Stream stream, const void* variable, void* value) {
+  with_device(stream.device, [&] {
+    const Status status = noted(GPU(MemcpyToSymbolAsync)(variable, &value, sizeof value, 0,
+                                                         GPU(MemcpyHostToDevice), native(stream)));
+    if (status == no_code || status == GPU(ErrorInvalidSymbol)) return;
+    check(status, "MemcpyToSymbolAsync", stream.device);
+  });
+}
+
 // Not LaunchHostFunc: after a fault it would never free the function, and HIP 5 does not export it.
 void call_on_host(Stream stream, std::function<void(bool)> function) {
   using Function = decltype(function);

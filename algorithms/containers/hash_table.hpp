@@ -99,7 +99,7 @@ struct HashTable {
   COHORT_FUNCTION unsigned find(Probe probe, const Key& key) const {
     unsigned slot = no_slot;
     const auto goes_on = [&] {
-      slot = find_in({hardware::load_acquire(tags + probe.group())}, probe, key);
+      slot = find_in({hardware::peek(tags + probe.group())}, probe, key);
       return slot == no_slot && (hardware::load(traces + probe.group()) & probe.trace()) != 0;
     };
     // Most lookups end at home. With that step in the loop, all would pay to set up the others.
@@ -117,11 +117,11 @@ struct HashTable {
     // The key may lie beyond a slot that an erasure has since left vacant.
     pair<unsigned, bool> result(find(home, key), false);
     Probe probe = home;
-    for (bool done = result.first != no_slot; hardware::keep_trying(!done);) {
+    for (bool done = result.first != no_slot; hardware::keep_trying<Fill>(!done);) {
       if (done) continue;
       COHORT_IF_ON_HOST((__builtin_prefetch(keys + probe.group() * Tags::size, 1);))
       Tags::Word* const word = tags + probe.group();
-      const Tags seen{hardware::load_acquire(word)};
+      const Tags seen{hardware::peek(word)};
       if (seen.equal_to(Tags::busy) != 0) continue;
       const Tags::Word vacancies = seen.equal_to(Tags::vacant);
       result.first = find_in(seen, probe, key);
@@ -152,18 +152,23 @@ struct HashTable {
 
   /// Returns whether this call removed the key. The slot stays taken until FreeErased.
   COHORT_FUNCTION bool erase(unsigned slot) const {
-    for (Tags::Word* const word = tags + slot / Tags::size;;) {
+    Tags::Word* const word = tags + slot / Tags::size;
+    bool is_removed = false;
+    for (bool done = false; hardware::keep_trying<HashTable>(!done);) {
+      if (done) continue;
       const Tags seen{hardware::load(word)};
-      if (!seen.holds(slot)) return false;
-      if (seen.equal_to(Tags::busy) == 0 &&
-          hardware::compare_exchange(word, seen.word, seen.with(slot, Tags::erased)) == seen.word) {
-        return true;
-      }
+      is_removed =
+          seen.holds(slot) && seen.equal_to(Tags::busy) == 0 &&
+          hardware::compare_exchange(word, seen.word, seen.with(slot, Tags::erased)) == seen.word;
+      done = is_removed || !seen.holds(slot);
     }
+    return is_removed;
   }
 
+  /// `seen` comes from hardware::peek. Only a tag that matches is worth acquiring.
   COHORT_FUNCTION unsigned find_in(Tags seen, const Probe& probe, const Key& key) const {
     for (Tags::Word alike = seen.equal_to(probe.tag()); alike != 0; alike &= alike - 1) {
+      hardware::acquire_peeked(tags + probe.group());
       if (equal(keys[probe.first(alike)], key)) return probe.first(alike);
     }
     return no_slot;

@@ -33,7 +33,7 @@ COHORT_FORCEINLINE_FUNCTION detail::Plain<T> atomic_load(T* address) {
   if constexpr (detail::LockFree<detail::Plain<T>>) {
     return detail::from_word<detail::Plain<T>>(detail::hardware::load(detail::word_at(address)));
   } else {
-    return detail::locked_access(address, [](const detail::Plain<T>& /*stored*/) {});
+    return detail::change_large(address, [](const detail::Plain<T>& /*stored*/) {});
   }
 }
 
@@ -65,7 +65,7 @@ COHORT_FORCEINLINE_FUNCTION Value atomic_compare_exchange(T* address, detail::Pl
     return detail::from_word<Value>(detail::hardware::compare_exchange(
         detail::word_at(address), detail::to_word(expected), detail::to_word(desired)));
   } else {
-    return detail::locked_access(address, [&](Value& stored) {
+    return detail::change_large(address, [&](Value& stored) {
       if (detail::same_value(stored, expected)) stored = desired;
     });
   }

@@ -17,6 +17,22 @@ concept BitWord = std::unsigned_integral<T> && !std::same_as<T, bool> && sizeof(
 template <class T>
 inline constexpr int bits_in = 8 * sizeof(T);
 
+template <class T>
+COHORT_FORCEINLINE_FUNCTION int ones(T x) {
+  COHORT_HOST_OR_DEVICE((return std::popcount(x);), (return static_cast<int>(__popcll(x));))
+}
+
+template <class T>
+COHORT_FORCEINLINE_FUNCTION int leading_zeros(T x) {
+  COHORT_HOST_OR_DEVICE((return std::countl_zero(x);),
+                        (return __clzll(static_cast<long long>(x)) - (64 - bits_in<T>);))
+}
+
+template <class T>
+COHORT_FORCEINLINE_FUNCTION int trailing_zeros(T x) {
+  COHORT_HOST_OR_DEVICE((return std::countr_zero(x);), (return ones(static_cast<T>(~x & (x - 1)));))
+}
+
 }  // namespace detail
 
 template <class To, class From>
@@ -36,26 +52,17 @@ COHORT_INLINE_FUNCTION constexpr T byteswap(T x) noexcept {
 
 template <detail::BitWord T>
 COHORT_FORCEINLINE_FUNCTION constexpr int popcount(T x) noexcept {
-#if COHORT_DEVICE_PASS
-  if (!std::is_constant_evaluated()) return static_cast<int>(__popcll(x));
-#endif
-  return std::popcount(x);
+  return std::is_constant_evaluated() ? std::popcount(x) : detail::ones(x);
 }
 
 template <detail::BitWord T>
 COHORT_FORCEINLINE_FUNCTION constexpr int countl_zero(T x) noexcept {
-#if COHORT_DEVICE_PASS
-  if (!std::is_constant_evaluated()) {
-    return __clzll(static_cast<long long>(x)) - (64 - detail::bits_in<T>);
-  }
-#endif
-  return std::countl_zero(x);
+  return std::is_constant_evaluated() ? std::countl_zero(x) : detail::leading_zeros(x);
 }
 
 template <detail::BitWord T>
 COHORT_FORCEINLINE_FUNCTION constexpr int countr_zero(T x) noexcept {
-  COHORT_IF_ON_HOST((return std::countr_zero(x);))
-  COHORT_IF_ON_DEVICE((return cohort::popcount(static_cast<T>(~x & (x - 1)));))
+  return std::is_constant_evaluated() ? std::countr_zero(x) : detail::trailing_zeros(x);
 }
 
 template <detail::BitWord T>

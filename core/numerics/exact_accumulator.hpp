@@ -44,12 +44,7 @@ class ExactAccumulator {
   static constexpr int word_count = digit_count + 3;
 
   COHORT_FORCEINLINE_FUNCTION ExactAccumulator& operator+=(double term) {
-    COHORT_IF_ON_DEVICE((add_term(term);))
-    COHORT_IF_ON_HOST(
-        (batch_[batched_] = term; if (__builtin_expect(++batched_ == batch_size, false)) {
-          add_batch(batch_, batch_size);
-          batched_ = 0;
-        }))
+    COHORT_HOST_OR_DEVICE((add_to_batch(term);), (add_term(term);))
     return *this;
   }
 
@@ -130,8 +125,16 @@ class ExactAccumulator {
   }
 
   COHORT_FUNCTION void add_terms(const double* terms, int count) {
-    COHORT_IF_ON_DEVICE((for (int i = 0; i < count; ++i) add_term(terms[i]);))
-    COHORT_IF_ON_HOST((add_batch(terms, count);))
+    COHORT_HOST_OR_DEVICE((add_batch(terms, count);),
+                          (for (int i = 0; i < count; ++i) add_term(terms[i]);))
+  }
+
+  COHORT_ALWAYS_INLINE void add_to_batch(double term) {
+    batch_[batched_] = term;
+    if (__builtin_expect(++batched_ == batch_size, false)) {
+      add_batch(batch_, batch_size);
+      batched_ = 0;
+    }
   }
 
   /// Adds up to 256 terms with the processor's vector instructions.

@@ -87,10 +87,18 @@ template <class... T>
 using Promoted = decltype((std::conditional_t<std::is_floating_point_v<T>, T, double>() + ...));
 
 /// x86 has no instruction for fmin and fmax, and a call to libm keeps a loop from vectorising.
-#if defined(__x86_64__) && !COHORT_DEVICE_PASS
-inline constexpr bool fmin_is_a_call = true;
+COHORT_FORCEINLINE_FUNCTION bool fmin_is_a_call() {
+#if defined(__x86_64__)
+  COHORT_HOST_OR_DEVICE((return true;), (return false;))
 #else
-inline constexpr bool fmin_is_a_call = false;
+  return false;
+#endif
+}
+
+#if COHORT_DEVICE_PASS
+namespace device_math {
+using ::rsqrt, ::rsqrtf;
+}
 #endif
 
 }  // namespace detail
@@ -100,7 +108,7 @@ template <detail::Arithmetic A, detail::Arithmetic B>
 COHORT_FORCEINLINE_FUNCTION detail::Promoted<A, B> fmin(A a, B b) {
   const auto x = static_cast<detail::Promoted<A, B>>(a);
   const auto y = static_cast<detail::Promoted<A, B>>(b);
-  if constexpr (!detail::fmin_is_a_call) return std::fmin(x, y);
+  if (!detail::fmin_is_a_call()) return std::fmin(x, y);
   const auto smaller = y < x ? y : x;
   return std::isnan(x) ? y : smaller;
 }
@@ -110,7 +118,7 @@ template <detail::Arithmetic A, detail::Arithmetic B>
 COHORT_FORCEINLINE_FUNCTION detail::Promoted<A, B> fmax(A a, B b) {
   const auto x = static_cast<detail::Promoted<A, B>>(a);
   const auto y = static_cast<detail::Promoted<A, B>>(b);
-  if constexpr (!detail::fmin_is_a_call) return std::fmax(x, y);
+  if (!detail::fmin_is_a_call()) return std::fmax(x, y);
   const auto larger = x < y ? y : x;
   return std::isnan(x) ? y : larger;
 }
@@ -142,9 +150,10 @@ inline long double rcpl(long double x) { return 1 / x; }
 /// 1 / sqrt(x).
 template <detail::Arithmetic T>
 COHORT_INLINE_FUNCTION detail::Promoted<T> rsqrt(T x) {
-  COHORT_IF_ON_HOST((return 1 / std::sqrt(static_cast<detail::Promoted<T>>(x));))
-  COHORT_IF_ON_DEVICE((if constexpr (std::is_same_v<T, float>) return ::rsqrtf(x);
-                       else return ::rsqrt(static_cast<double>(x));))
+  COHORT_HOST_OR_DEVICE(
+      (return 1 / std::sqrt(static_cast<detail::Promoted<T>>(x));),
+      (if constexpr (std::is_same_v<T, float>) return detail::device_math::rsqrtf(x);
+       else return detail::device_math::rsqrt(static_cast<double>(x));))
 }
 template <detail::Arithmetic T>
 COHORT_INLINE_FUNCTION float rsqrtf(T x) {
@@ -165,13 +174,12 @@ COHORT_INLINE_FUNCTION bool isnormal(T x) {
   return cohort::fpclassify(x) == FP_NORMAL;
 }
 
-#define COHORT_COMPARISON(name, on_device)                 \
-  template <detail::Arithmetic A, detail::Arithmetic B>    \
-  COHORT_INLINE_FUNCTION bool name(A a, B b) {             \
-    const auto x = static_cast<detail::Promoted<A, B>>(a); \
-    const auto y = static_cast<detail::Promoted<A, B>>(b); \
-    COHORT_IF_ON_HOST((return std::name(x, y);))           \
-    COHORT_IF_ON_DEVICE((return on_device;))               \
+#define COHORT_COMPARISON(name, on_device)                                \
+  template <detail::Arithmetic A, detail::Arithmetic B>                   \
+  COHORT_INLINE_FUNCTION bool name(A a, B b) {                            \
+    const auto x = static_cast<detail::Promoted<A, B>>(a);                \
+    const auto y = static_cast<detail::Promoted<A, B>>(b);                \
+    COHORT_HOST_OR_DEVICE((return std::name(x, y);), (return on_device;)) \
   }
 COHORT_COMPARISON(isgreater, x > y)
 COHORT_COMPARISON(isgreaterequal, x >= y)

@@ -50,9 +50,6 @@ std::vector<Milestone> pending_work();
 /// True on a thread that is running a host kernel.
 inline constinit thread_local bool inside_kernel = false;
 
-/// The label of the kernel that the emulator is running on this thread, or null.
-inline constinit thread_local const char* emulated_kernel = nullptr;
-
 /// True on the thread of a partition, which runs its host tasks and partition_master functions.
 inline constinit thread_local bool inside_queue = false;
 

@@ -28,6 +28,10 @@
       "How to choose a GPU when no id is given. By default, by the rank on the node.")             \
   ROW(emulator_warp_size, int, 32, "emulator-warp-size", integer(32, 64, 32),                      \
       "The width of the emulator's warps: 32 as on NVIDIA (the default) or 64 as on AMD.")         \
+  ROW(emulator_lockstep, bool, false, "emulator-lockstep", boolean(),                              \
+      "Move the lanes of the emulator's warps together, as AMD GPUs do.")                          \
+  ROW(emulator_seed, int, 0, "emulator-seed", integer(0, 1 << 30),                                 \
+      "Above 0, the emulator switches threads at random, in an order that this number fixes.")     \
   ROW(pool_enabled, bool, true, "pool", boolean(),                                                 \
       "Allocate from memory pools. On by default.")                                                \
   ROW(pool_initial_mb, std::size_t, 0, "pool-initial-mb", integer(1, 1 << 30),                     \

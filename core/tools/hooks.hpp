@@ -1,6 +1,8 @@
 // Where the front ends tell tools what they do. Without a tool, a scope costs a load and a branch.
 #pragma once
 
+#include <cohort/config.hpp>
+
 #include <cstdint>
 #include <functional>
 #include <string_view>
@@ -27,10 +29,11 @@ enum class EventKind {
 };
 using KernelKind = EventKind;
 
-/// Kokkos Tools number the kinds of execution space by their position here.
+/// Kokkos Tools number the kinds of execution space by their position here. The last number is for
+/// one that they do not know, which can only be this build's device.
 inline constexpr std::string_view device_type_names[] = {
     "Serial", "OpenMP",  "Cuda", "HIP",     "OpenMPTarget",
-    "HPX",    "Threads", "SYCL", "OpenACC", "Emulator"};
+    "HPX",    "Threads", "SYCL", "OpenACC", COHORT_DEVICE_SPACE_NAME};
 inline constexpr int device_type_shift = 24;
 inline constexpr int device_number_shift = 17;
 

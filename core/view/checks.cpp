@@ -89,19 +89,4 @@ void fail_conversion(const char* label, const Geometry& source) {
       label, extents_of(source).c_str(), listed(source.strides, source.rank).c_str());
 }
 
-#ifdef COHORT_ENABLE_EMULATOR
-
-void fail_reach(const char* label, const char* memory) {
-  if (emulated_kernel == nullptr) {
-    fail("View \"%s\" is in %s memory, which host code cannot reach. deep_copy it to a mirror.",
-         label, memory);
-  }
-  fail(
-      "View \"%s\" is in %s memory, which the kernel \"%s\" cannot reach. deep_copy it to a View "
-      "on the device.",
-      label, memory, emulated_kernel);
-}
-
-#endif
-
 }  // namespace cohort::detail

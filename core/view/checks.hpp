@@ -27,19 +27,4 @@ void require_same_extents(const char* destination_label, const Geometry& destina
 
 [[noreturn]] void fail_conversion(const char* label, const Geometry& source);
 
-#ifdef COHORT_ENABLE_EMULATOR
-
-[[noreturn]] __attribute__((cold)) void fail_reach(const char* label, const char* memory);
-
-/// Throws where a GPU would fault: host code in device memory, or a kernel in host memory.
-template <class Memory>
-COHORT_ALWAYS_INLINE void require_reach([[maybe_unused]] const Tracker& tracker) {
-  constexpr bool from_kernels = reaches<Emulator, Memory>();
-  if constexpr (from_kernels != host_reaches<Memory> && !requires { Memory::is_anonymous; }) {
-    if ((emulated_kernel != nullptr) != from_kernels) fail_reach(tracker.label(), Memory::name());
-  }
-}
-
-#endif
-
 }  // namespace cohort::detail

@@ -23,13 +23,6 @@ class SharedAllocation {
   void retain() noexcept;
   void release() noexcept;
 
-#ifdef COHORT_ENABLE_EMULATOR
-  /// An emulated kernel, like a real one, can run after its Views have gone.
-  static const char* label_if_alive(const SharedAllocation* allocation);
-  static void* operator new(std::size_t bytes);
-  static void operator delete(void* address);
-#endif
-
  private:
   int count_ = 1;
   std::string label_;
@@ -75,11 +68,8 @@ class Tracker {
   }
   const char* label() const {
     if (allocation() == nullptr) return "";
-#ifdef COHORT_ENABLE_EMULATOR
-    return SharedAllocation::label_if_alive(allocation());
-#else
+    COHORT_HOOK(if (hooks::outlives(allocation())) return "(since dropped)");
     return allocation()->label().c_str();
-#endif
   }
 
  private:

@@ -157,17 +157,17 @@ class View : public ViewTraits<Data, Properties...> {
   COHORT_FORCEINLINE_FUNCTION reference_type operator()(Indices... indices) const {
     static_assert(sizeof...(Indices) == traits::rank,
                   "Give a View as many indices as its rank: one for each * and [] in its type");
-#ifdef COHORT_ENABLE_EMULATOR
-    detail::require_reach<memory_space>(tracker_);
-#endif
 #ifdef COHORT_ENABLE_BOUNDS_CHECK
     check_indices(indices...);
 #endif
+    pointer_type element;
     if constexpr (sizeof...(Indices) == 1 && map_type::always_contiguous) {
-      return static_cast<reference_type>(data_[(static_cast<std::size_t>(indices), ...)]);
+      element = data_ + (static_cast<std::size_t>(indices), ...);
     } else {
-      return static_cast<reference_type>(data_[map_.offset(indices...)]);
+      element = data_ + map_.offset(indices...);
     }
+    COHORT_HOOK(detail::hooks::element_used<memory_space>(tracker_, element));
+    return static_cast<reference_type>(*element);
   }
   template <detail::IndexLike Index>
     requires(traits::rank == 1)

@@ -129,14 +129,14 @@ struct alignas(256) Argument {
 class KernelFlags {
  public:
   explicit KernelFlags(const char* label) : was_inside_(std::exchange(inside_kernel, true)) {
-    emulated_kernel = label;
+    emulator::running_kernel = label;
     borrowing = true;
   }
   KernelFlags(const KernelFlags&) = delete;
   KernelFlags& operator=(const KernelFlags&) = delete;
   ~KernelFlags() {
     inside_kernel = was_inside_;
-    emulated_kernel = nullptr;
+    emulator::running_kernel = nullptr;
     borrowing = false;
   }
 
@@ -280,6 +280,11 @@ void zero(Stream stream, void* address, std::size_t bytes) {
   push("zero", stream, emulator::every_device, [=] { std::memset(address, 0, bytes); });
 }
 
+void set_pointer(Stream stream, const void* variable, void* value) {
+  auto* const copies = static_cast<const emulator::PerDevice<void*>*>(variable)->values;
+  std::memcpy(const_cast<void**>(copies + stream.device), &value, sizeof value);
+}
+
 void call_on_host(Stream stream, std::function<void(bool)> function) {
   may_fail("call_on_host");
   state_of(stream).push(
@@ -309,12 +314,20 @@ void launch(Stream stream, Entry entry, Shape shape, const void* argument, std::
   }
   std::vector<Argument> copy(bytes / sizeof(Argument) + 1);
   std::memcpy(copy.data(), argument, bytes);
+  emulator::KernelLaunch queued{.entry = &entry_point(entry),
+                                .shape = shape,
+                                .label = std::move(text),
+                                .device = stream.device,
+                                .stamp = next_stamp(),
+                                .warp_size = chosen_warp_size(),
+                                .in_lockstep = settings().emulator_lockstep,
+                                .seed = static_cast<unsigned>(settings().emulator_seed)};
   push("launch", stream, stream.device,
-       [=, copy = std::move(copy), text = std::move(text), width = chosen_warp_size()] {
+       [stream, copy = std::move(copy), queued = std::move(queued)] {
          // As on a GPU, no kernel runs on what a failed one left behind.
          if (state_of(stream).has_failed()) return;
-         const KernelFlags flags(text.c_str());
-         emulator::run_grid(entry_point(entry), copy.data(), shape, width, text);
+         const KernelFlags flags(queued.label.c_str());
+         emulator::run_grid(queued, copy.data());
        });
 }
 

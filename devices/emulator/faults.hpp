@@ -8,10 +8,10 @@
 namespace cohort::detail::vendor::emulator {
 
 /// Each call that a driver could refuse takes 1 off this, and the one that brings it to 0 fails.
-inline constinit std::atomic<long> calls_until_failure = -1;
+extern constinit std::atomic<long> calls_until_failure;
 
 /// The streams, events and allocations that exist.
-inline constinit std::atomic<long> live_objects = 0;
+extern constinit std::atomic<long> live_objects;
 
 inline bool is_refused() { return calls_until_failure > 0 && --calls_until_failure == 0; }
 

@@ -46,7 +46,7 @@ Word shuffle_word(Word word, unsigned from, Lanes lanes) {
 
 inline void warp_barrier(Lanes lanes) { emulator::exchange(0, lanes.first, lanes); }
 
-inline void system_fence() { __atomic_signal_fence(__ATOMIC_SEQ_CST); }
+inline void system_fence() { emulator::before_atomic(); }
 
 template <class Kernel, unsigned max_threads, unsigned min_blocks>
 Entry entry_of() {

@@ -1,7 +1,6 @@
 #include <cohort/devices/emulator/memory.hpp>
 
 #include <cohort/core/error.hpp>
-#include <cohort/core/runtime/queue.hpp>
 #include <cohort/devices/driver.hpp>
 #include <cohort/devices/emulator/faults.hpp>
 
@@ -52,32 +51,23 @@ void protect(int device, int rights) {
   }
 }
 
-/// The device that owns `address`, or -1.
-int device_at(char* address) {
-  const std::lock_guard lock(state().mutex);
-  auto above = state().mappings.upper_bound(address);
-  if (above == state().mappings.begin()) return -1;
-  const auto& [start, mapping] = *--above;
-  return mapping.kind == Memory::device && address < start + mapping.bytes ? mapping.device : -1;
-}
-
 /// Locks and stdio are safe enough here: the fault is the thread's own, and lies in code that
 /// holds none of ours.
 void explain_fault(void* address) {
-  const int device = device_at(static_cast<char*>(address));
+  const int device = device_at(address);
   if (device < 0) {
-    if (emulated_kernel == nullptr) return;
+    if (running_kernel == nullptr) return;
     std::fprintf(stderr, "Cohort: the kernel \"%s\" touched the invalid address %p.\n",
-                 emulated_kernel, address);
+                 running_kernel, address);
     return;
   }
   std::string label = label_at != nullptr ? label_at(device, address) : "";
   if (label.empty()) label = "an allocation";
-  if (emulated_kernel != nullptr) {
+  if (running_kernel != nullptr) {
     std::fprintf(stderr,
                  "Cohort: the kernel \"%s\" touched \"%s\", which is on another device (%d). "
                  "deep_copy it to the device that runs the kernel.\n",
-                 emulated_kernel, label.c_str(), device);
+                 running_kernel, label.c_str(), device);
   } else {
     std::fprintf(stderr,
                  "Cohort: host code touched \"%s\", which is in device memory. deep_copy it to a "
@@ -107,6 +97,16 @@ void watch_for_faults() {
 }
 
 }  // namespace
+
+constinit thread_local int current_device = 0;
+
+int device_at(void* address) {
+  const std::lock_guard lock(state().mutex);
+  auto above = state().mappings.upper_bound(static_cast<char*>(address));
+  if (above == state().mappings.begin()) return -1;
+  const auto& [start, mapping] = *--above;
+  return mapping.kind == Memory::device && address < start + mapping.bytes ? mapping.device : -1;
+}
 
 std::size_t capacity() {
   static const auto bytes = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * getpagesize());

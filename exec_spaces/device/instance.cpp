@@ -178,11 +178,13 @@ Handle Handle::on_stream(void* stream, bool owned) {
 }
 
 void Handle::retain() const noexcept {
-  if (emulated_kernel == nullptr) ++instance_->references;
+  COHORT_HOOK(if (hooks::in_kernel()) return);
+  ++instance_->references;
 }
 
 void Handle::release() const noexcept {
-  if (emulated_kernel != nullptr || --instance_->references > 0) return;
+  COHORT_HOOK(if (hooks::in_kernel()) return);
+  if (--instance_->references > 0) return;
   release_when_allowed([instance = instance_] {
     stop(*instance);
     delete instance;

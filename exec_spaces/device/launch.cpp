@@ -3,6 +3,7 @@
 #include <cohort/core/error.hpp>
 #include <cohort/core/runtime/text.hpp>
 #include <cohort/exec_spaces/device/instance.hpp>
+#include <cohort/memory_spaces/device/context.hpp>
 #include <cohort/memory_spaces/device/pools.hpp>
 
 #include <algorithm>
@@ -48,6 +49,7 @@ bool has_finished(Instance& instance) {
 
 Launch::Launch(const Handle& handle, std::string_view label)
     : instance_(handle.use("the kernel", label)), label_(label) {
+  share_lock_tables();
   instance_.workspace.mutex.lock();
 }
 

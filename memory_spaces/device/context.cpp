@@ -1,9 +1,11 @@
 #include <cohort/memory_spaces/device/context.hpp>
 
+#include <cohort/core/atomics/locks.hpp>
 #include <cohort/core/error.hpp>
 #include <cohort/core/runtime/lifecycle.hpp>
 #include <cohort/core/runtime/queue.hpp>
 #include <cohort/core/runtime/text.hpp>
+#include <cohort/memory_spaces/device/lock_table.hpp>
 #include <cohort/memory_spaces/device/pools.hpp>
 
 #include <pthread.h>
@@ -20,7 +22,8 @@ namespace {
 
 /// As in Kokkos, a global fence also waits for the user's own streams on each device in use.
 struct Context final : Queue {
-  explicit Context(int number) : device(number), facts(vendor::describe_device(number)) {}
+  explicit Context(int number)
+      : device(number), facts(vendor::describe_device(number)), locks(number) {}
 
   void join_global_fence() override {
     if (may_call_vendor()) vendor::synchronize_device(device);
@@ -29,6 +32,7 @@ struct Context final : Queue {
 
   const int device;
   const vendor::DeviceFacts facts;
+  LockTable locks;
 };
 
 struct State {
@@ -41,6 +45,7 @@ struct State {
   std::map<int, Context> contexts;
   std::vector<std::function<void()>> postponed;
   std::atomic<bool> any_postponed = false;
+  std::atomic<std::uint64_t> lock_pointers_set = 0;  ///< In every context.
 };
 
 State& state() {
@@ -58,6 +63,8 @@ void require_device() {
 }
 
 }  // namespace
+
+constinit thread_local bool inside_task = false;
 
 void start() {
   [[maybe_unused]] static const int once = pthread_atfork(nullptr, nullptr, [] { forked = true; });
@@ -113,6 +120,15 @@ const vendor::DeviceFacts& context(int device) {
   return found.facts;
 }
 
+void share_lock_tables() {
+  State& self = state();
+  const std::uint64_t arrivals = LockPointer::arrivals();
+  if (arrivals == self.lock_pointers_set) return;
+  const std::lock_guard lock(self.mutex);
+  for (auto& [device, context] : self.contexts) context.locks.share();
+  self.lock_pointers_set = arrivals;
+}
+
 void release_when_allowed(std::function<void()> release) {
   if (forked) return;  // What the device holds is the parent's.
   if (!inside_task) return release();
@@ -130,7 +146,10 @@ void run_postponed() {
   for (const auto& release : postponed) release();
 }
 
-bool may_call_vendor() { return !inside_task && !forked && emulated_kernel == nullptr; }
+bool may_call_vendor() {
+  COHORT_HOOK(if (hooks::in_kernel()) return false);
+  return !inside_task && !forked;
+}
 
 void require_host_code(const char* action, std::string_view label) {
   require_running(action, label);

@@ -28,8 +28,11 @@ int default_device_sharers();
 /// Starts the context of `device` if need be. Fails if there is no such device.
 const vendor::DeviceFacts& context(int device);
 
+/// Gives the devices' lock tables to any shared library loaded since. Call it before each launch.
+void share_lock_tables();
+
 /// True on a thread that is running a host task for a stream, where vendors forbid their calls.
-inline constinit thread_local bool inside_task = false;
+extern constinit thread_local bool inside_task;
 
 /// Calls `release` now or, inside a task, at the next run_postponed().
 void release_when_allowed(std::function<void()> release);

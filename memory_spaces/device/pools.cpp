@@ -10,6 +10,8 @@
 #include <mutex>
 #include <utility>
 
+std::string (*cohort::detail::vendor::label_at)(int, const void*) = nullptr;
+
 namespace cohort::detail::device {
 namespace {
 

@@ -1,0 +1,52 @@
+#include <cohort/memory_spaces/device/lock_table.hpp>
+
+#include <cohort/core/atomics/locks.hpp>
+#include <cohort/core/error.hpp>
+#include <cohort/devices/driver.hpp>
+
+namespace cohort::detail::device {
+namespace {
+
+constexpr std::size_t table_bytes = device_lock_count * sizeof(unsigned);
+
+/// Calls `submit(stream)` and waits for that work alone.
+template <class Submit>
+void run_apart(int device, const Submit& submit) {
+  const struct Temporary {
+    vendor::Stream stream;
+    ~Temporary() { vendor::destroy(stream); }
+  } own{vendor::create_stream(device)};
+  submit(own.stream);
+  vendor::synchronize(own.stream);
+}
+
+}  // namespace
+
+void LockTable::Release::operator()(void* locks) const noexcept {
+  vendor::release(vendor::Memory::device, device, locks);
+}
+
+LockTable::LockTable(int device)
+    : device_(device),
+      locks_(vendor::allocate(vendor::Memory::device, device, table_bytes), Release{device}) {
+  if (locks_ == nullptr) {
+    fail("device %d is out of free memory: Cohort needs %zu KiB of it to start", device,
+         table_bytes >> 10);
+  }
+  run_apart(device,
+            [&](vendor::Stream stream) { vendor::zero(stream, locks_.get(), table_bytes); });
+  share();
+}
+
+void LockTable::share() {
+  const std::uint64_t arrivals = LockPointer::arrivals();
+  if (arrivals == served_) return;
+  run_apart(device_, [&](vendor::Stream stream) {
+    for (const void* variable : LockPointer::variables(served_)) {
+      vendor::set_pointer(stream, variable, locks_.get());
+    }
+  });
+  served_ = arrivals;
+}
+
+}  // namespace cohort::detail::device
