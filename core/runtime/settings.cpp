@@ -63,10 +63,17 @@ bool read(std::string_view typed, const Rule& /*rule*/, bool& value) {
   return value || is_among(lower_case(typed), {"0", "no", "n", "false", "f", "off"});
 }
 
+/// A switch that "auto" leaves to Cohort.
+bool read(std::string_view typed, const Rule& rule, std::optional<bool>& value) {
+  if (!read(typed, rule, value.emplace())) value.reset();
+  return value.has_value() || is_among(lower_case(typed), {"auto", "automatic"});
+}
+
 bool read(std::string_view typed, const Rule& rule, Bind& value) {
-  bool pinned = false;
-  value = !read(typed, rule, pinned) ? Bind::automatic : pinned ? Bind::on : Bind::off;
-  return value != Bind::automatic || is_among(lower_case(typed), {"auto", "automatic"});
+  std::optional<bool> pinned;
+  const bool is_acceptable = read(typed, rule, pinned);
+  value = !pinned ? Bind::automatic : *pinned ? Bind::on : Bind::off;
+  return is_acceptable;
 }
 
 template <std::integral T>
@@ -93,6 +100,7 @@ bool read(std::string_view typed, const Rule& rule, std::string& value) {
 }
 
 std::string show(bool value) { return value ? "on" : "off"; }
+std::string show(std::optional<bool> value) { return value ? show(*value) : "auto"; }
 std::string show(Bind bind) { return bind == Bind::automatic ? "auto" : show(bind == Bind::on); }
 std::string show(std::integral auto value) { return std::to_string(value); }
 std::string show(const std::string& value) { return value; }
@@ -145,7 +153,8 @@ struct Row {
   std::string name, key, help;
   Rule rule;
   std::variant<bool Settings::*, Bind Settings::*, int Settings::*, std::size_t Settings::*,
-               std::string Settings::*, std::vector<int> Settings::*>
+               std::string Settings::*, std::vector<int> Settings::*,
+               std::optional<bool> Settings::*>
       member;
   bool (InitializationSettings::*is_given)() const;
 };

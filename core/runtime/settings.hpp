@@ -32,6 +32,8 @@
       "Move the lanes of the emulator's warps together, as AMD GPUs do.")                          \
   ROW(emulator_seed, int, 0, "emulator-seed", integer(0, 1 << 30),                                 \
       "Above 0, the emulator switches threads at random, in an order that this number fixes.")     \
+  ROW(gpu_aware_mpi, std::optional<bool>, {}, "gpu-aware-mpi", boolean("auto, "),                  \
+      "Hand GPU memory to MPI without staging it. By default, if MPI says that it takes it.")      \
   ROW(pool_enabled, bool, true, "pool", boolean(),                                                 \
       "Allocate from memory pools. On by default.")                                                \
   ROW(pool_initial_mb, std::size_t, 0, "pool-initial-mb", integer(1, 1 << 30),                     \

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cohort/interop/mpi/halo_plan.hpp>
-#include <cohort/interop/mpi/parcel.hpp>
+#include <cohort/interop/mpi/message_buffer.hpp>
 
 #include <array>
 #include <vector>
@@ -76,7 +76,7 @@ class HaloExchange {
   struct Side {
     Box outgoing, incoming;
     std::size_t bytes = 0;
-    detail::Parcel<Box> outbox, inbox;
+    detail::MessageBuffer<Box> outbox, inbox;
   };
 
   /// Whether the calling thread copies a side sooner than a kernel would.

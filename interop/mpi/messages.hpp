@@ -4,7 +4,7 @@
 // work sees its result. A call without one waits for all work, and is complete when it returns.
 #pragma once
 
-#include <cohort/interop/mpi/parcel.hpp>
+#include <cohort/interop/mpi/message_buffer.hpp>
 
 #include <complex>
 #include <functional>
@@ -79,14 +79,14 @@ class Request {
 template <ExecutionSpace Space, detail::SendableView V>
 [[nodiscard]] Request isend(const Space& space, const V& view, int destination, int tag,
                             MPI_Comm comm) {
-  detail::Parcel<V> parcel;
-  detail::transport::require_message(detail::transport::Way::send, parcel.bytes(view), destination,
+  detail::MessageBuffer<V> buffer;
+  detail::transport::require_message(detail::transport::Way::send, buffer.bytes(view), destination,
                                      tag, comm);
-  parcel.pack(space, view);
+  buffer.pack(space, view);
   space.fence("cohort::mpi::isend");
-  const void* data = parcel.address(view);
-  std::function<void()> buffers = [view, parcel] {};
-  return {detail::transport::start_send(data, parcel.bytes(view), destination, tag, comm),
+  const void* data = buffer.address(view);
+  std::function<void()> buffers = [view, buffer] {};
+  return {detail::transport::start_send(data, buffer.bytes(view), destination, tag, comm),
           std::move(buffers)};
 }
 
@@ -109,13 +109,13 @@ void send(const V& view, int destination, int tag, MPI_Comm comm) {
 template <ExecutionSpace Space, detail::SendableView V>
 MPI_Status recv(const Space& space, const V& view, int source, int tag, MPI_Comm comm) {
   static_assert(!std::is_const_v<typename V::value_type>, "mpi::recv cannot fill a View of const");
-  detail::Parcel<V> parcel;
-  detail::transport::require_message(detail::transport::Way::receive, parcel.bytes(view), source,
+  detail::MessageBuffer<V> buffer;
+  detail::transport::require_message(detail::transport::Way::receive, buffer.bytes(view), source,
                                      tag, comm);
   space.fence("cohort::mpi::recv");
-  const MPI_Status status = detail::transport::receive(view.label(), parcel.address(view),
-                                                       parcel.bytes(view), source, tag, comm);
-  if (source != MPI_PROC_NULL) parcel.unpack(space, view);
+  const MPI_Status status = detail::transport::receive(view.label(), buffer.address(view),
+                                                       buffer.bytes(view), source, tag, comm);
+  if (source != MPI_PROC_NULL) buffer.unpack(space, view);
   return status;
 }
 
@@ -133,14 +133,14 @@ void allreduce(const Space& space, const V& view, MPI_Op op, MPI_Comm comm) {
   static_assert(!std::is_const_v<typename V::value_type>,
                 "mpi::allreduce cannot write to a View of const");
   detail::transport::require_group("allreduce", comm);
-  detail::Parcel<V> parcel;
-  parcel.pack(space, view);
+  detail::MessageBuffer<V> buffer;
+  buffer.pack(space, view);
   detail::transport::require_same_size(view.label(), view.size(), sizeof(typename V::value_type),
                                        comm);
   space.fence("cohort::mpi::allreduce");
-  detail::transport::allreduce(parcel.address(view), view.size(),
+  detail::transport::allreduce(buffer.address(view), view.size(),
                                detail::mpi_type_of<typename V::value_type>(), op, comm);
-  parcel.unpack(space, view);
+  buffer.unpack(space, view);
 }
 
 template <detail::SendableView V>

@@ -1,6 +1,7 @@
 #include <cohort/interop/mpi/transport.hpp>
 
 #include <cohort/core/error.hpp>
+#include <cohort/core/runtime/settings.hpp>
 #include <cohort/core/runtime/text.hpp>
 
 #if __has_include(<mpi-ext.h>)
@@ -10,6 +11,7 @@
 #include <algorithm>
 #include <climits>
 #include <memory>
+#include <optional>
 
 namespace cohort::detail::transport {
 namespace {
@@ -39,6 +41,49 @@ int largest_tag() {
   check(MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, &bound, &is_set), "MPI_Comm_get_attr");
   return is_set != 0 ? *bound : 32767;
 }
+
+// Where in doubt the answer is no: staging costs time, but a wrong yes crashes.
+#if defined(OPEN_MPI)
+
+// Before version 5 the query tells only how Open MPI was built, not what its transports take.
+bool takes_cuda_memory() {
+#if defined(MPIX_CUDA_AWARE_SUPPORT) && OMPI_MAJOR_VERSION >= 5
+  return MPIX_Query_cuda_support() != 0;
+#else
+  return false;
+#endif
+}
+
+bool takes_hip_memory() {
+#if defined(MPIX_ROCM_AWARE_SUPPORT)
+  return MPIX_Query_rocm_support() != 0;
+#else
+  return false;
+#endif
+}
+
+#else
+
+/// Cray's MPICH and MVAPICH 2 have their own switches, and not all their versions have the query.
+bool is_switched_on(const char* mvapich_variable) {
+  return environment("MPICH_GPU_SUPPORT_ENABLED") == "1" || environment(mvapich_variable) == "1";
+}
+
+bool takes_cuda_memory() {
+#if defined(MPIX_GPU_SUPPORT_CUDA)
+  if (MPIX_Query_cuda_support() != 0) return true;
+#endif
+  return is_switched_on("MV2_USE_CUDA");
+}
+
+bool takes_hip_memory() {
+#if defined(MPIX_GPU_SUPPORT_HIP)
+  if (MPIX_Query_hip_support() != 0) return true;
+#endif
+  return is_switched_on("MV2_USE_ROCM");
+}
+
+#endif
 
 }  // namespace
 
@@ -88,19 +133,8 @@ void require_message(Way way, std::size_t bytes, int peer, int tag, MPI_Comm com
 
 bool is_gpu_aware(std::string_view space_name) {
   if (space_name != "Cuda" && space_name != "HIP") return false;
-#if defined(MPIX_CUDA_AWARE_SUPPORT)
-  if (space_name == "Cuda") return MPIX_Query_cuda_support() != 0;
-#endif
-#if defined(MPIX_ROCM_AWARE_SUPPORT)
-  if (space_name == "HIP") return MPIX_Query_rocm_support() != 0;
-#endif
-#if defined(OPEN_MPI)
-  return false;
-#else
-  // Cray's MPICH and MVAPICH take device pointers only when these are set.
-  return environment("MPICH_GPU_SUPPORT_ENABLED") == "1" ||
-         environment(space_name == "Cuda" ? "MV2_USE_CUDA" : "MV2_USE_ROCM") == "1";
-#endif
+  if (const std::optional<bool> told = settings().gpu_aware_mpi) return *told;
+  return space_name == "Cuda" ? takes_cuda_memory() : takes_hip_memory();
 }
 
 Bytes::Bytes(std::size_t bytes) {

@@ -266,6 +266,19 @@ TEST(MpiExactSum, KeepsWhatEachRanksRoundingWouldLose) {
   EXPECT_EQ(sum.value(), -ranks);
 }
 
+TEST(GpuAwareMpi, FollowsItsSetting) {
+  for (const char* typed : {"on", "OFF", "auto"}) {
+    cohort::finalize();
+    setenv("COHORT_GPU_AWARE_MPI", typed, 1);
+    cohort::initialize();
+    EXPECT_FALSE(cohort::detail::transport::is_gpu_aware("Emulator"));
+    if (typed == std::string_view("auto")) continue;  // The answer is the library's.
+    for (const char* space : {"Cuda", "HIP"}) {
+      EXPECT_EQ(cohort::detail::transport::is_gpu_aware(space), typed == std::string_view("on"));
+    }
+  }
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {

@@ -18,10 +18,10 @@ struct DynamicData : DynamicData<T*, Rank - 1> {};
 template <class T>
 struct DynamicData<T, 0> : std::type_identity<T> {};
 
-/// A message holds elements with the last index fastest, whatever the layouts at its two ends. A
-/// parcel packs and stages only if it has to, and keeps its buffers for the next View of that size.
+/// A message holds elements with the last index fastest, whatever the layouts at its two ends. This
+/// packs and stages only if it has to, and keeps its memory for the next View of that size.
 template <SendableView V>
-class Parcel {
+class MessageBuffer {
   using T = typename V::non_const_value_type;
   using Memory = typename V::memory_space;
 
@@ -49,7 +49,7 @@ class Parcel {
   }
 
   /// The same on the calling thread, for host memory that no queued work is using. Every View
-  /// passed to one parcel must have the same strides as the last, unless forget_plan() is called.
+  /// passed to one buffer must have the same strides as the last, unless forget_plan() is called.
   void pack_now(const V& view) {
     if (!is_in_order(view)) copy_now(packed(view), view);
   }
