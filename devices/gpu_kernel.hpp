@@ -1,5 +1,8 @@
 // The kernel half of the vendor table for CUDA and HIP. Include it through kernel.hpp.
+// The emulator runs it too, so each intrinsic here needs a stand-in in emulator/kernel.hpp.
 #pragma once
+
+#if !defined(COHORT_ENABLE_EMULATOR)
 
 // The kernels are host-device templates, so each function needs a host side, which never runs.
 #if COHORT_DEVICE_PASS
@@ -17,6 +20,8 @@
 // Without it, taking the functor's address copies the functor to each thread's stack.
 #define COHORT_KERNEL_ARGUMENT const __grid_constant__
 #define COHORT_NO_THREAD_BOUND 0
+#endif
+
 #endif
 
 #if COHORT_DEVICE_PASS
@@ -46,13 +51,16 @@ COHORT_FORCEINLINE_FUNCTION unsigned warp_size() {
   COHORT_CUDA_OR_HIP((return 32), (return warpSize));
 }
 
+#if !defined(COHORT_ENABLE_EMULATOR)
 COHORT_FORCEINLINE_FUNCTION char* shared_memory() {
   COHORT_ON_GPU(extern __shared__ __attribute__((aligned(16))) char cohort_shared_bytes[];
                 return cohort_shared_bytes);
 }
+#endif
 
 /// HIP 5 declares __syncthreads for shared memory only, and teams also share global memory.
-COHORT_FORCEINLINE_FUNCTION void block_barrier(Purpose) {
+COHORT_FORCEINLINE_FUNCTION void block_barrier([[maybe_unused]] Purpose purpose) {
+  COHORT_HOOK(emulator::will_meet(purpose));
   COHORT_CUDA_OR_HIP((__syncthreads()),
                      (__builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup"); __syncthreads();
                       __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup")));
@@ -64,6 +72,7 @@ COHORT_FORCEINLINE_FUNCTION unsigned mask_of(Lanes lanes) {
 
 /// A wavefront moves in lockstep, so only the compiler has to be held back.
 COHORT_FORCEINLINE_FUNCTION void warp_barrier([[maybe_unused]] Lanes lanes) {
+  COHORT_HOOK(emulator::will_meet(lanes));
   COHORT_CUDA_OR_HIP(
       (__syncwarp(mask_of(lanes))),
       (__builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront"); __builtin_amdgcn_wave_barrier();
@@ -74,6 +83,7 @@ template <class Word>
 COHORT_FORCEINLINE_FUNCTION Word shuffle_word([[maybe_unused]] Word word,
                                               [[maybe_unused]] unsigned from,
                                               [[maybe_unused]] Lanes lanes) {
+  COHORT_HOOK(emulator::will_meet(lanes));
   COHORT_CUDA_OR_HIP((return __shfl_sync(mask_of(lanes), word, static_cast<int>(from))),
                      (return __shfl(word, static_cast<int>(from))));
 }
@@ -98,7 +108,7 @@ Entry entry_of() {
   return reinterpret_cast<Entry>(&run_kernel<Kernel, max_threads, min_blocks>);
 }
 
-#else
+#elif !defined(COHORT_ENABLE_EMULATOR)
 
 template <class Kernel, unsigned max_threads, unsigned min_blocks>
 Entry entry_of() {

@@ -31,6 +31,5 @@ enum class Purpose { user, collective, end_of_team };
 
 #if defined(COHORT_ENABLE_EMULATOR)
 #include <cohort/devices/emulator/kernel.hpp>
-#else
-#include <cohort/devices/gpu_kernel.hpp>
 #endif
+#include <cohort/devices/gpu_kernel.hpp>

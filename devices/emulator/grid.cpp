@@ -25,8 +25,7 @@
 #include <utility>
 #include <vector>
 
-namespace cohort::detail::vendor {
-namespace emulator {
+namespace cohort::detail::vendor::emulator {
 
 Position position;
 constinit thread_local const char* running_kernel = nullptr;
@@ -88,8 +87,11 @@ class Block {
 
   // For the running thread.
 
-  void barrier(Purpose purpose);
-  unsigned long long exchange(unsigned long long word, unsigned from, Lanes lanes);
+  void will_meet(Purpose purpose) { threads_[position.thread].purpose = purpose; }
+  void will_meet(Lanes lanes) { threads_[position.thread].lanes = lanes; }
+  void barrier();
+  void check_mask(unsigned mask) const;
+  unsigned long long exchange(unsigned long long word, unsigned from);
   void will_vote(const void* place);
   unsigned long long vote(bool in_favour);
   /// Lets other threads run, but in lockstep none of its own warp.
@@ -101,6 +103,9 @@ class Block {
  private:
   struct Thread {
     Fiber suspended;
+    Purpose purpose;
+
+    Lanes lanes;
     unsigned long long offered;
     unsigned long long received;
     unsigned from;
@@ -163,6 +168,7 @@ Block* running_block = nullptr;
 constexpr const char* skipped_barrier =
     "some threads wait at a barrier that others skip. Every thread of a team must reach each "
     "team_barrier, team reduction, scan and broadcast, in the same order";
+constexpr const char* wrong_lanes = "a shuffle names lanes that do not take part in it";
 
 void Block::report(const char* problem) const {
   fail("in block %u of the kernel \"%s\", %s.", index_, launch().label.c_str(), problem);
@@ -240,21 +246,28 @@ void Block::take_turn() {
   }
 }
 
-void Block::barrier(Purpose purpose) {
+void Block::barrier() {
   delay_watched_store();
+  const Purpose purpose = threads_[position.thread].purpose;
   if (at_barrier_++ == 0) purpose_ = purpose;
   if (purpose != purpose_) report(skipped_barrier);
   suspend();
 }
 
-unsigned long long Block::exchange(unsigned long long word, unsigned from, Lanes lanes) {
+void Block::check_mask(unsigned mask) const {
+  const Lanes lanes = threads_[position.thread].lanes;
+  if (mask != ((1ULL << lanes.count) - 1) << lanes.first) report(wrong_lanes);
+}
+
+unsigned long long Block::exchange(unsigned long long word, unsigned from) {
   delay_watched_store();
   const unsigned self = position.thread;
+  const Lanes lanes = threads_[self].lanes;
   const unsigned lane = self % warp_size();
   const unsigned first = self - lane + lanes.first;
   if (lane - lanes.first >= lanes.count || from - lanes.first >= lanes.count ||
       lanes.first + lanes.count > warp_size() || first + lanes.count > size()) {
-    report("a shuffle names lanes that do not take part in it");
+    report(wrong_lanes);
   }
   threads_[self].offered = word;
   threads_[self].from = self - lane + from;
@@ -407,23 +420,21 @@ void run_grid(const KernelLaunch& launch, const void* kernel) {
 
 const KernelLaunch& running_launch() { return running_block->launch(); }
 
-unsigned long long exchange(unsigned long long word, unsigned from, Lanes lanes) {
-  return running_block->exchange(word, from, lanes);
+void will_meet(Purpose purpose) { running_block->will_meet(purpose); }
+void will_meet(Lanes lanes) { running_block->will_meet(lanes); }
+void barrier() { running_block->barrier(); }
+void pause() { running_block->pause(); }
+void check_mask(unsigned mask) { running_block->check_mask(mask); }
+unsigned long long exchange(unsigned long long word, int from) {
+  return running_block->exchange(word, static_cast<unsigned>(from));
 }
-
 unsigned lane() { return position.thread % position.warp_size; }
 unsigned long long vote(bool in_favour) { return running_block->vote(in_favour); }
 void before_atomic() { running_block->before_atomic(); }
 void after_atomic(bool changed_memory) { running_block->after_atomic(changed_memory); }
 void watch(void* element, std::size_t bytes) { running_block->watch(element, bytes); }
 
-}  // namespace emulator
-
-void block_barrier(Purpose purpose) { emulator::running_block->barrier(purpose); }
-
-void pause() { emulator::running_block->pause(); }
-
-}  // namespace cohort::detail::vendor
+}  // namespace cohort::detail::vendor::emulator
 
 void cohort::detail::hooks::will_vote(const void* place) {
   vendor::emulator::running_block->will_vote(place);
