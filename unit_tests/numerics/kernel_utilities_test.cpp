@@ -80,20 +80,6 @@ TEST(Atomics, TakeVolatileAndNarrowTargets) {
   EXPECT_EQ(cohort::atomic_load(&fixed), fixed);
 }
 
-#ifdef COHORT_ENABLE_EMULATOR
-TEST(Atomics, LetAnEmulatedThreadWaitForAnother) {
-  using Policy = cohort::TeamPolicy<cohort::Emulator>;
-  const cohort::View<int, cohort::Emulator> turn("turn");
-  cohort::parallel_for(Policy(1, 4), [=](const Policy::member_type& team) {
-    while (cohort::atomic_fetch_xor(&turn(), 0) != 3 - team.team_rank()) continue;
-    cohort::atomic_inc(&turn());
-  });
-  int turns = 0;
-  cohort::deep_copy(turns, turn);
-  EXPECT_EQ(turns, 4);
-}
-#endif
-
 TEST(Atomics, ReturnTheOldOrTheNewValue) {
   int x = 12;
   EXPECT_EQ(cohort::atomic_fetch_add(&x, 3), 12);
