@@ -24,6 +24,7 @@ struct DeviceFacts {
   std::size_t shared_bytes;  ///< The most that one block can have.
   std::size_t memory_bytes;
   bool locks_managed_memory;  ///< The host may not touch it while any kernel runs.
+  bool runs_in_lockstep;      ///< No lane of a warp can wait for another.
 };
 
 /// The number of devices. With none, `why_none` says what is missing.

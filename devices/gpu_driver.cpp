@@ -35,6 +35,7 @@ constexpr Status out_of_memory = cudaErrorMemoryAllocation;
 constexpr Status unloading = cudaErrorCudartUnloading;
 constexpr Status no_code = cudaErrorNoKernelImageForDevice;
 constexpr const char* architecture_option = "CMAKE_CUDA_ARCHITECTURES";
+constexpr bool runs_in_lockstep = false;
 
 std::size_t shared_limit(const Properties& device) { return device.sharedMemPerBlockOptin; }
 Status allow_shared(Entry entry, std::size_t bytes) {
@@ -64,6 +65,7 @@ constexpr Status out_of_memory = hipErrorOutOfMemory;
 constexpr Status unloading = hipErrorDeinitialized;
 constexpr Status no_code = hipErrorNoBinaryForGpu;
 constexpr const char* architecture_option = "AMDGPU_TARGETS";
+constexpr bool runs_in_lockstep = true;
 
 std::size_t shared_limit(const Properties& device) { return device.sharedMemPerBlock; }
 Status allow_shared(Entry, std::size_t) { return hipSuccess; }
@@ -195,6 +197,7 @@ DeviceFacts describe_device(int device) {
   facts.shared_bytes = shared_limit(properties);
   facts.memory_bytes = properties.totalGlobalMem;
   facts.locks_managed_memory = locks_managed_memory(properties);
+  facts.runs_in_lockstep = runs_in_lockstep;
   return facts;
 }
 

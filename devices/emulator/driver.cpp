@@ -182,7 +182,8 @@ DeviceFacts describe_device(int) {
           .max_blocks = max_blocks,
           .shared_bytes = shared_bytes_per_block,
           .memory_bytes = emulator::capacity(),
-          .locks_managed_memory = false};
+          .locks_managed_memory = false,
+          .runs_in_lockstep = settings().emulator_lockstep};
 }
 
 void select_device(int device) {

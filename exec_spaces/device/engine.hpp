@@ -33,8 +33,8 @@ struct Engine {
     Launch launch(policy.space().impl_handle(), label);
     const vendor::Entry entry = for_entry<Policy, Functor>();
     KernelFor<Policy, Functor> kernel{detail::borrowed_copy(functor)};
-    const vendor::Shape shape = kernel.walk.plan(launch, entry, policy, functor,
-                                                 flat_block_size<typename Policy::launch_bounds>);
+    const unsigned threads = launch.fit_to_tokens(flat_block_size<typename Policy::launch_bounds>);
+    const vendor::Shape shape = kernel.walk.plan(launch, entry, policy, functor, threads);
     if (!device::is_empty(policy)) device::run(launch, entry, shape, kernel);
   }
 

@@ -1,15 +1,19 @@
 #include <cohort/exec_spaces/device/launch.hpp>
 
 #include <cohort/core/error.hpp>
+#include <cohort/core/patterns/device_tokens.hpp>
 #include <cohort/core/runtime/text.hpp>
 #include <cohort/exec_spaces/device/instance.hpp>
 #include <cohort/memory_spaces/device/context.hpp>
 #include <cohort/memory_spaces/device/pools.hpp>
 
 #include <algorithm>
+#include <bit>
+#include <climits>
 #include <cstring>
 #include <functional>
 #include <string>
+#include <utility>
 
 namespace cohort::detail::device {
 namespace {
@@ -50,6 +54,7 @@ bool has_finished(Instance& instance) {
 Launch::Launch(const Handle& handle, std::string_view label)
     : instance_(handle.use("the kernel", label)), label_(label) {
   share_lock_tables();
+  smallest_token_copied = INT_MAX;
   instance_.workspace.mutex.lock();
 }
 
@@ -72,6 +77,21 @@ unsigned Launch::resident_blocks(vendor::Entry entry, vendor::Shape shape) const
     blocks = std::clamp(each * device().multiprocessors, 1U, device().max_blocks);
   }
   return blocks;
+}
+
+unsigned Launch::fit_to_tokens(unsigned threads) const {
+  const auto tokens = static_cast<unsigned>(smallest_token_copied);
+  if (!device().runs_in_lockstep || tokens >= device().warp_size) return threads;
+  return std::min(threads, std::bit_floor(tokens));
+}
+
+void Launch::require_enough_tokens(std::uint64_t points) const {
+  const unsigned lanes = device().warp_size;
+  if (fit_to_tokens(lanes) == lanes || std::cmp_less_equal(points, smallest_token_copied)) return;
+  fail(
+      "the scan \"%s\" holds a UniqueToken of %d values, but %u of its threads move in lockstep "
+      "and would wait for each other for ever. Give the token at least that many.",
+      std::string(label_).c_str(), smallest_token_copied, lanes);
 }
 
 void* Launch::scratch(Region region, std::size_t bytes) const {

@@ -40,6 +40,13 @@ class Launch {
   /// How many blocks of this shape the whole device holds at once; at least 1.
   unsigned resident_blocks(vendor::Entry entry, vendor::Shape shape) const;
 
+  // Call these after copying the functor; core/patterns/device_tokens.hpp has the reason for them.
+
+  /// `threads`, or a smaller power of two if the functor holds a UniqueToken with few values.
+  unsigned fit_to_tokens(unsigned threads) const;
+  /// For a kernel whose blocks cannot shrink: throws unless its `points` can do as they are.
+  void require_enough_tokens(std::uint64_t points) const;
+
   /// Device memory for this kernel, aligned to 256 bytes.
   enum Region { values, team_scratch };
   void* scratch(Region region, std::size_t bytes) const;

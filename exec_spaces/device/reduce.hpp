@@ -117,7 +117,7 @@ void reduce(Launch& launch, const Policy& policy, const Functor& functor,
   Kernel kernel{detail::borrowed_copy(functor), detail::borrowed_copy(reduction)};
 
   const std::size_t bytes = device::value_bytes(reduction);
-  unsigned threads = flat_block_size<typename Policy::launch_bounds>;
+  unsigned threads = launch.fit_to_tokens(flat_block_size<typename Policy::launch_bounds>);
   if constexpr (!fits_registers<Adapter>) {
     while (threads > affordable_values(bytes)) threads /= 2;
   }

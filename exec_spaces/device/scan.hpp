@@ -208,6 +208,7 @@ void scan(Launch& launch, const Policy& policy, const Functor& functor, const Ad
   const std::size_t bytes = device::value_bytes(reduction);
   Kernel kernel{detail::borrowed_copy(functor), detail::borrowed_copy(reduction),
                 static_cast<std::uint64_t>(policy.impl_axes()->begin), count};
+  launch.require_enough_tokens(count);
   const auto pieces = [](std::uint64_t total, std::uint64_t size) {
     return total == 0 ? 1 : (total - 1) / size + 1;
   };
