@@ -29,6 +29,33 @@ concept StdComplex = !is_complex<std::remove_cv_t<C>> && requires(const C& z) {
   { z.imag() } -> std::same_as<typename C::value_type>;
 };
 
+/// (a + bi) / (c + di) for parts of any size, by Smith's method, which squares none of them.
+template <class T>
+COHORT_FUNCTION __attribute__((noinline, cold)) constexpr complex<T> extreme_quotient(T a, T b, T c,
+                                                                                      T d) {
+  if ((c < 0 ? -c : c) < (d < 0 ? -d : d)) {
+    // Dividing both numbers by i makes `c` the larger part.
+    const T old_a = a, old_c = c;
+    a = b, b = -old_a;
+    c = d, d = -old_c;
+  }
+  if (d == 0) return {a / c, b / c};
+  constexpr T most = finite_max_v<T>;
+  const T size_a = a < 0 ? -a : a, size_b = b < 0 ? -b : b;
+  const T size_c = c < 0 ? -c : c, size_d = d < 0 ? -d : d;
+  if ((size_c > most || size_d > most) && size_a <= most && size_b <= most) return {0, 0};
+  const T ratio = d / c;
+  if ((size_a > most || size_b > most) && size_c <= most && size_d <= most) {
+    const T x = T((a > most) - (a < -most)), y = T((b > most) - (b < -most));
+    const T infinite = c < 0 ? -infinity_v<T> : infinity_v<T>;
+    return {(y * ratio + x) * infinite, (y - x * ratio) * infinite};
+  }
+  // Halves cannot overflow in a sum, and small numbers are moved clear of underflow.
+  const T unit = size_a + size_b + size_c > 8 ? T(0.5) : 1 / (epsilon_v<T> * epsilon_v<T>);
+  const T divisor = d * unit * ratio + c * unit;
+  return {(b * unit * ratio + a * unit) / divisor, (b * unit - a * unit * ratio) / divisor};
+}
+
 }  // namespace detail
 
 /// A complex number, zero by default. Converts from and to std::complex.
@@ -79,17 +106,19 @@ class alignas(2 * sizeof(T)) complex {
   COHORT_FUNCTION constexpr complex& operator*=(const complex& z) noexcept {
     return *this = {re_ * z.re_ - im_ * z.im_, re_ * z.im_ + im_ * z.re_};
   }
-  /// Smith's division, which never squares a part and so does not overflow early.
+  /// Overflows or underflows only if the quotient does. As in C's Annex G, an infinity over a
+  /// finite number is an infinity, and the reverse is zero.
   COHORT_FUNCTION constexpr complex& operator/=(const complex& z) noexcept {
-    if (z.im_ == 0) return *this /= z.re_;
-    if ((z.re_ < 0 ? -z.re_ : z.re_) < (z.im_ < 0 ? -z.im_ : z.im_)) {
-      const T ratio = z.re_ / z.im_;
-      const T scale = z.re_ * ratio + z.im_;
-      return *this = {(re_ * ratio + im_) / scale, (im_ * ratio - re_) / scale};
+    const T bottom = z.re_ * z.re_ + z.im_ * z.im_;
+    if constexpr (std::is_floating_point_v<T>) {
+      // Between these bounds no product below overflows, and none that matters underflows.
+      constexpr T least = norm_min_v<T> / epsilon_v<T>;
+      const T top = re_ * re_ + im_ * im_;
+      const bool is_moderate = bottom > least && top + bottom < finite_max_v<T> &&
+                               (top > least || (re_ == 0 && im_ == 0));
+      if (!is_moderate) return *this = detail::extreme_quotient(re_, im_, z.re_, z.im_);
     }
-    const T ratio = z.im_ / z.re_;
-    const T scale = z.im_ * ratio + z.re_;
-    return *this = {(im_ * ratio + re_) / scale, (im_ - re_ * ratio) / scale};
+    return *this = {(re_ * z.re_ + im_ * z.im_) / bottom, (im_ * z.re_ - re_ * z.im_) / bottom};
   }
 
  private:
