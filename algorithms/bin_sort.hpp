@@ -25,12 +25,20 @@ struct BinAxis {
   }
 };
 
-inline BinAxis bin_axis(int bins, double low, double high) {
+template <class Key>
+BinAxis bin_axis(int bins, Key min, Key max) {
+  // This is what Min and Max give for no keys, as on an MPI rank with no particles.
+  if constexpr (std::is_arithmetic_v<Key>) {
+    if (min >= finite_max_v<Key> && max <= finite_min_v<Key>) min = max = Key();
+  }
+  const auto low = static_cast<double>(min);
+  const auto high = static_cast<double>(max);
   if (bins < 0 || bins == finite_max_v<int> || !(low <= high)) {
     fail("cannot make %d bins from %g to %g: give a positive count and a minimum below the maximum",
          bins, low, high);
   }
-  return {bins, low, low < high ? bins / (high - low) : 0};
+  // In a very narrow range an infinite scale would turn the lowest key's place into NaN.
+  return {bins, low, low < high ? cohort::fmin(bins / (high - low), finite_max_v<double>) : 0};
 }
 
 }  // namespace detail
@@ -42,8 +50,7 @@ class BinOp1D {
 
  public:
   BinOp1D() = default;
-  BinOp1D(int bins, Key min, Key max)
-      : axis_(detail::bin_axis(bins, static_cast<double>(min), static_cast<double>(max))) {
+  BinOp1D(int bins, Key min, Key max) : axis_(detail::bin_axis(bins, min, max)) {
     // With bins to spare, each integer has its own, and they are adjacent.
     if (std::is_integral_v<Key> && axis_.scale > 1) axis_.scale = 1;
     ++axis_.bins;
@@ -73,8 +80,7 @@ class BinOp3D {
   BinOp3D() = default;
   BinOp3D(const int bins[], Key min[], Key max[]) {
     for (int axis = 0; axis < 3; ++axis) {
-      axes_[axis] = detail::bin_axis(bins[axis], static_cast<double>(min[axis]),
-                                     static_cast<double>(max[axis]));
+      axes_[axis] = detail::bin_axis(bins[axis], min[axis], max[axis]);
     }
     if (1.0 * bins[0] * bins[1] * bins[2] > finite_max_v<int>) {
       detail::fail("BinOp3D: %d x %d x %d bins are more than an int can number; use fewer", bins[0],
@@ -201,7 +207,7 @@ class BinSort {
       : binner_{keys, op, begin, static_cast<int>(op.max_bins())},
         sort_within_bins_(sort_within_bins) {
     if (begin < 0 || begin > end || static_cast<std::size_t>(end) > keys.extent(0) ||
-        binner_.bins < 1) {
+        binner_.bins < (begin == end ? 0 : 1)) {
       detail::fail(
           "BinSort: cannot put keys [%d, %d) of %zu into %d bins; give a range within the keys and "
           "at least one bin",
@@ -224,6 +230,7 @@ class BinSort {
   /// Bins the keys as they are now.
   template <ExecutionSpace Execution>
   void create_permute_vector(const Execution& space) {
+    if (size() == 0) return;
     const detail::SpaceExecutor<Execution> run{space, "cohort::BinSort"};
     if constexpr (Execution::runs_on_host) {
       bin_by_blocks(run);

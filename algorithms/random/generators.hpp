@@ -110,8 +110,9 @@ class SeededGenerator : public Deviates<Engine> {
   using device_type = typename Device::device_type;
 
   using Deviates<Engine>::Deviates;
+  /// The seed is hashed, so that seeds such as 1, 2, 3 give unrelated streams.
   COHORT_FUNCTION SeededGenerator(std::uint64_t seed, int state_index = 0)
-      : Deviates<Engine>(Engine::seeded(seed), state_index) {}
+      : Deviates<Engine>(Engine::seeded(SplitMix::derive(seed, 0)), state_index) {}
 };
 
 }  // namespace detail
