@@ -76,11 +76,19 @@ struct CounterChoice<Index, Functor, Tag, Tail, std::index_sequence<R...>> {
   template <class Candidate>
   using With = Signature<Functor, Tag, Tail, Each<R, Candidate>...>;
 
+  /// Such a kernel also takes 32 bits, which would cut a long range short.
+  static constexpr bool takes_wide_unsigned() {
+    if constexpr (sizeof(Index) == sizeof(std::uint64_t)) return With<std::uint64_t>::fits();
+    return false;
+  }
+
   static constexpr auto choose() {
     if constexpr (With<Index>::fits()) {
       return std::type_identity<Index>();
     } else if constexpr (With<std::int64_t>::fits()) {
       return std::type_identity<std::int64_t>();
+    } else if constexpr (takes_wide_unsigned()) {
+      return std::type_identity<Index>();
     } else if constexpr (With<std::int32_t>::fits()) {
       return std::type_identity<std::int32_t>();
     } else if constexpr (With<std::uint32_t>::fits()) {

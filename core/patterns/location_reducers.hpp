@@ -1,5 +1,6 @@
 // The built-in reducers that say where a value was found. Among ties the lowest index wins, except
-// for the maximum of MinMaxFirstLastLoc.
+// for the maximum of MinMaxFirstLastLoc. A NaN that the kernel keeps beats every number, and ties
+// with other NaNs.
 #pragma once
 
 #include <cohort/core/patterns/reducers.hpp>
@@ -53,7 +54,9 @@ struct Extreme {
   COHORT_FORCEINLINE_FUNCTION static void join(Scalar& value, Index& location, const Scalar& rival,
                                                const Index& rival_location) {
     if (__builtin_expect(beats(value, rival), 1)) return;
-    if (beats(rival, value) || (rival == value && wins_tie(rival_location, location))) {
+    const bool is_tie = rival == value || (detail::is_nan(rival) && detail::is_nan(value));
+    if (is_tie ? wins_tie(rival_location, location)
+               : beats(rival, value) || detail::is_nan(rival)) {
       value = rival;
       location = rival_location;
     }

@@ -139,9 +139,9 @@ COHORT_FORCEINLINE_FUNCTION void reduce_share_in_lanes(const Range& range, const
   if (!Group<Range>{range.team}.seek_share(rows, range.points())) return;
   while (rows.next()) {
     Index i = rows.begin;
-    if (rows.end - i >= 2 * lane_count) {
+    if (detail::indices_between(i, rows.end) >= 2 * lane_count) {
       Lanes<Adapter> lanes(reduction, functor);
-      for (; rows.end - i >= lane_count; i += lane_count) {
+      for (; detail::indices_between(i, rows.end) >= lane_count; i += lane_count) {
         lanes.template add_group<Target>(reduction, functor, rows, i);
       }
       const auto total = lanes.total(reduction, functor);

@@ -26,7 +26,32 @@ inline constexpr Grouping arithmetic_grouping =
     : std::is_trivially_destructible_v<T> && sizeof(T) <= 32 ? Grouping::lanes
                                                              : Grouping::ordered;
 
-/// Where a built-in reducer puts its result: in a variable, or in a View of rank 0.
+template <class T>
+COHORT_FORCEINLINE_FUNCTION bool is_nan([[maybe_unused]] const T& value) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return value != value;  // NOLINT(misc-redundant-expression)
+  } else {
+    return false;
+  }
+}
+
+/// The joins of Min and Max. A NaN wins: the kernel chose to keep it, and to drop it would make a
+/// diverged residual look converged. There is no branch, so that lanes vectorise.
+template <bool Greatest, class T>
+COHORT_FORCEINLINE_FUNCTION void keep_extreme(T& into, const T& from) {
+  if constexpr (std::is_floating_point_v<T>) {
+    const T rival = detail::is_nan(into) ? into : from;
+    into = (Greatest ? from <= into : from >= into) ? into : rival;
+  } else if constexpr (Greatest) {
+    into = from > into ? from : into;
+  } else {
+    into = from < into ? from : into;
+  }
+}
+
+/// Where a built-in reducer puts its result: in a variable, or in a View of rank 0. One that sets
+/// `impl_selects` only picks among its terms. Its kernel then works on each lane's value directly,
+/// which spares every point the join's test for NaN.
 template <class Self, class Value, class Space, Grouping How = arithmetic_grouping<Value>>
 class BuiltinReducer {
  public:
@@ -49,11 +74,12 @@ class BuiltinReducer {
 
 }  // namespace detail
 
-#define COHORT_REDUCER(Name, identity, joining)                                             \
+#define COHORT_REDUCER(Name, identity, selects, joining)                                    \
   template <class Scalar, class Space = HostSpace>                                          \
   struct Name : detail::BuiltinReducer<Name<Scalar, Space>, Scalar, Space> {                \
     using detail::BuiltinReducer<Name, Scalar, Space>::BuiltinReducer;                      \
     using value_type = std::remove_cv_t<Scalar>;                                            \
+    static constexpr bool impl_selects = (selects) && std::is_floating_point_v<Scalar>;     \
     COHORT_FORCEINLINE_FUNCTION void init(value_type& value) const {                        \
       value = reduction_identity<value_type>::identity();                                   \
     }                                                                                       \
@@ -67,14 +93,14 @@ class BuiltinReducer {
   template <class Scalar, class... P>                                                       \
   Name(const View<Scalar, P...>&) -> Name<Scalar, typename View<Scalar, P...>::memory_space>;
 
-COHORT_REDUCER(Sum, sum, into += from)
-COHORT_REDUCER(Prod, prod, into *= from)
-COHORT_REDUCER(Min, min, into = from < into ? from : into)
-COHORT_REDUCER(Max, max, into = from > into ? from : into)
-COHORT_REDUCER(LAnd, land, into = into && from)
-COHORT_REDUCER(LOr, lor, into = into || from)
-COHORT_REDUCER(BAnd, band, into = into & from)
-COHORT_REDUCER(BOr, bor, into = into | from)
+COHORT_REDUCER(Sum, sum, false, into += from)
+COHORT_REDUCER(Prod, prod, false, into *= from)
+COHORT_REDUCER(Min, min, true, detail::keep_extreme<false>(into, from))
+COHORT_REDUCER(Max, max, true, detail::keep_extreme<true>(into, from))
+COHORT_REDUCER(LAnd, land, false, into = into && from)
+COHORT_REDUCER(LOr, lor, false, into = into || from)
+COHORT_REDUCER(BAnd, band, false, into = into & from)
+COHORT_REDUCER(BOr, bor, false, into = into | from)
 #undef COHORT_REDUCER
 
 template <class Scalar>
@@ -90,13 +116,14 @@ struct MinMax
   using MinMax::BuiltinReducer::BuiltinReducer;
   using scalar_type = std::remove_cv_t<Scalar>;
   using value_type = MinMaxScalar<scalar_type>;
+  static constexpr bool impl_selects = std::is_floating_point_v<Scalar>;
 
   COHORT_FORCEINLINE_FUNCTION void init(value_type& value) const {
     value = {reduction_identity<scalar_type>::min(), reduction_identity<scalar_type>::max()};
   }
   COHORT_FORCEINLINE_FUNCTION void join(value_type& into, const value_type& from) const {
-    into.min_val = from.min_val < into.min_val ? from.min_val : into.min_val;
-    into.max_val = from.max_val > into.max_val ? from.max_val : into.max_val;
+    detail::keep_extreme<false>(into.min_val, from.min_val);
+    detail::keep_extreme<true>(into.max_val, from.max_val);
   }
 };
 

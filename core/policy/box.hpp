@@ -53,6 +53,13 @@ void require_fit([[maybe_unused]] Axis axis) {
 template <class Index>
 inline constexpr bool may_wrap = sizeof(Index) >= sizeof(std::int64_t);
 
+/// How many indices [begin, end) holds, which may be more than an `Index` can count.
+template <class Index>
+COHORT_FORCEINLINE_FUNCTION auto indices_between(Index begin, Index end) {
+  using Count = std::make_unsigned_t<decltype(end - begin)>;
+  return static_cast<Count>(end) - static_cast<Count>(begin);
+}
+
 template <class Index, std::size_t Rank, bool LeftIsFastest,
           class Ranks = std::make_index_sequence<Rank>>
 class Rows;
@@ -191,7 +198,7 @@ template <class Walker, class Target>
 COHORT_FORCEINLINE_FUNCTION void walk_rest(Walker& rows, const Target& target) {
   while (rows.next()) {
     if constexpr (Walker::rank > 1) {
-      if (rows.end - rows.begin < short_row) {
+      if (detail::indices_between(rows.begin, rows.end) < short_row) {
         detail::walk_plane<true>(rows, target);
         continue;
       }

@@ -55,7 +55,15 @@ struct NestedMDRange : NestedRange<Handle, Among, int, Pattern::rank,
   template <IndexLike... Extents>
     requires(sizeof...(Extents) == Pattern::rank)
   COHORT_FUNCTION NestedMDRange(const Handle& handle, Extents... extents)
-      : NestedMDRange::NestedRange{handle, {nested_axis(0, extents)...}} {}
+      : NestedMDRange::NestedRange{handle, {nested_axis(0, extents)...}} {
+    for (const Axis& axis : this->axes) {
+      if (axis.extent > INT32_MAX) {
+        fail_anywhere(
+            "A nested MD range counts in int, and has an extent above 2^31 - 1. Use a range of one "
+            "dimension for that index.");
+      }
+    }
+  }
 };
 
 }  // namespace detail

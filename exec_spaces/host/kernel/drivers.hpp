@@ -114,7 +114,7 @@ struct AccumulateAfresh {
     typename Adapter::value_type term;
     reduction.start_term(functor, &term, value);
     reduction.apply(functor, &term, indices...);
-    reduction.join(functor, value, &term);
+    reduction.end_term(functor, value, &term);
   }
 };
 
