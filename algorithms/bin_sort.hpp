@@ -223,9 +223,9 @@ class BinSort {
       : BinSort(space, keys, 0, keys.extent_int(0), op, sort_within_bins) {}
   BinSort(const const_key_view_type& keys, int begin, int end, BinOp op,
           bool sort_within_bins = false)
-      : BinSort(execution_space(), keys, begin, end, op, sort_within_bins) {}
+      : BinSort(home_of(keys), keys, begin, end, op, sort_within_bins) {}
   BinSort(const const_key_view_type& keys, BinOp op, bool sort_within_bins = false)
-      : BinSort(execution_space(), keys, op, sort_within_bins) {}
+      : BinSort(home_of(keys), keys, op, sort_within_bins) {}
 
   /// Bins the keys as they are now.
   template <ExecutionSpace Execution>
@@ -247,7 +247,7 @@ class BinSort {
   }
   void create_permute_vector() {
     cohort::fence("cohort::BinSort");
-    create_permute_vector(execution_space());
+    create_permute_vector(home_of(permutation_));
   }
 
   /// Permutes rows [begin, end) of `values`, which must be as many as the keys.
@@ -277,7 +277,7 @@ class BinSort {
   template <AnyView Values, class... Range>
   void sort(const Values& values, Range... range) const {
     cohort::fence("cohort::BinSort::sort");
-    sort(execution_space(), values, range...);
+    sort(home_of(permutation_), values, range...);
   }
 
   /// The indices of the keys, bin after bin.
@@ -288,6 +288,11 @@ class BinSort {
 
  private:
   using Binner = detail::Binning<const_key_view_type, BinOp>;
+
+  template <class V>
+  static execution_space home_of(const V& view) {
+    return detail::home_instance<V, execution_space>(view);
+  }
 
   detail::Position size() const { return static_cast<detail::Position>(permutation_.size()); }
 

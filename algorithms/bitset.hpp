@@ -3,6 +3,7 @@
 
 #include <cohort/algorithms/std/primitives.hpp>
 #include <cohort/cohort.hpp>
+#include <cohort/core/utility/zeroed_on_move.hpp>
 
 #include <type_traits>
 
@@ -29,7 +30,7 @@ class ConstBitset {
 
   /// How many bits are set. For host code.
   unsigned count() const {
-    return detail::fold(execution_space(), words_.extent_int(0),
+    return detail::fold(detail::home_instance(words_), words_.extent_int(0),
                         detail::mapped(detail::CountBits{}, words_.data()), 0U, detail::Plus{});
   }
 
@@ -45,7 +46,7 @@ class ConstBitset {
   COHORT_FUNCTION unsigned* word(unsigned i) const { return words_.data() + i / 32; }
   COHORT_FUNCTION static unsigned bit(unsigned i) { return 1U << (i % 32); }
 
-  unsigned size_ = 0;
+  detail::ZeroedOnMove<unsigned> size_;
   View<unsigned*, Device> words_;
 };
 

@@ -3,6 +3,7 @@
 
 #include <cohort/algorithms/containers/reshape.hpp>
 #include <cohort/algorithms/containers/view_wrapper.hpp>
+#include <cohort/core/utility/zeroed_on_move.hpp>
 
 #include <cstddef>
 #include <type_traits>
@@ -202,7 +203,7 @@ class DynRankView : public detail::ViewWrapper<View<T*******, Properties...>> {
     return shape;
   }
 
-  unsigned rank_ = 0;
+  detail::ZeroedOnMove<unsigned> rank_;
 };
 
 namespace detail {

@@ -98,8 +98,8 @@ void sort(const Space& space, const Keys& keys, std::size_t begin, std::size_t e
 /// Without a space, waits for all earlier work and for the sort.
 template <detail::RankOneView Keys, class... Rest>
 void sort(const Keys& keys, const Rest&... rest) {
-  const typename Keys::execution_space space;
   cohort::fence("cohort::sort");
+  const auto space = detail::home_instance(keys);
   cohort::sort(space, keys, rest...);
   space.fence("cohort::sort");
 }

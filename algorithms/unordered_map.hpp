@@ -76,7 +76,8 @@ struct Reinsert {
 
 /// A `Value` of void makes a set. With a const `Key` nothing can be inserted, and with a const
 /// `Value` nothing changed. Copies share the entries, which are named by indices below capacity().
-/// An insert fails only when the map is full, and then changes nothing.
+/// An insert fails only when the map is full, and then changes nothing. A map that has been moved
+/// from has no room until it is rehashed.
 template <class Key, class Value, class Device = DefaultExecutionSpace,
           class Hasher = pod_hash<std::remove_const_t<Key>>,
           class EqualTo = pod_equal_to<std::remove_const_t<Key>>>
@@ -158,6 +159,7 @@ class UnorderedMap {
     requires is_insertable_map
   COHORT_FUNCTION insert_result insert(const key_type& key, const Stored& value = {},
                                        const Combine& combine = {}) const {
+    if (groups() == 0) return {};
     const detail::Probe home = table().home_of(key);
     // As in find().
     if constexpr (!is_set) {
@@ -176,6 +178,7 @@ class UnorderedMap {
 
   /// The key's index, or invalid_index.
   COHORT_FUNCTION size_type find(const key_type& key) const {
+    if (groups() == 0) return invalid_index;
     const detail::Probe home = table().home_of(key);
     // The key will most likely lie here. Its cache miss then overlaps that of the tags.
     COHORT_IF_ON_HOST((__builtin_prefetch(keys_.data() + home.group() * group_size);))
@@ -185,7 +188,8 @@ class UnorderedMap {
 
   /// Between begin_erase() and end_erase(). Returns whether this call removed the key.
   COHORT_FUNCTION bool erase(const key_type& key) const {
-    const size_type i = is_insertable_map && status_().erasable != 0 ? find(key) : invalid_index;
+    const bool may_erase = is_insertable_map && groups() != 0 && status_().erasable != 0;
+    const size_type i = may_erase ? find(key) : invalid_index;
     return i != invalid_index && table().erase(i);
   }
 
@@ -204,11 +208,11 @@ class UnorderedMap {
 
   size_type size() const {
     cohort::fence("cohort::UnorderedMap::size");
-    return detail::fold(execution_space(), groups(),
+    return detail::fold(detail::home_instance(tags_), groups(),
                         detail::mapped(detail::CountHeld{}, tags_.data()), 0U, detail::Plus{});
   }
 
-  bool failed_insert() const { return status().failed != 0; }
+  bool failed_insert() const { return groups() == 0 || status().failed != 0; }
   void reset_failed_insert_flag() const { change_status(&detail::MapStatus::failed, 0); }
 
   void clear() const {
@@ -225,12 +229,12 @@ class UnorderedMap {
       constexpr bool in_kernel =
           std::is_trivially_copyable_v<Stored> || !execution_space::runs_on_host;
       using Initialization = std::conditional_t<in_kernel, AllowPadding_t, SequentialHostInit_t>;
-      const UnorderedMap larger(view_alloc(keys_.label(), Initialization()),
+      const UnorderedMap larger(detail::beside(keys_, view_alloc(keys_.label(), Initialization())),
                                 cohort::max<std::size_t>(capacity_hint, size()), hasher_, equal_);
       const detail::Reinsert<UnorderedMap> reinsert{*this, larger};
       if constexpr (in_kernel) {
-        detail::visit_all(detail::executor(execution_space(), "cohort::rehash"), capacity(),
-                          reinsert);
+        detail::visit_all(detail::executor(detail::home_instance(keys_), "cohort::rehash"),
+                          capacity(), reinsert);
       } else {
         for (size_type i = 0; i < capacity(); ++i) reinsert[i];
       }
@@ -246,7 +250,7 @@ class UnorderedMap {
   }
   bool end_erase() const {
     if (!change_status(&detail::MapStatus::erasable, 0)) return false;
-    const execution_space space;
+    const auto space = detail::home_instance(tags_);
     detail::visit_all(space, groups(), detail::FreeErased<Table>{table<Table>()});
     change_status(
         &detail::MapStatus::full_groups,
@@ -259,7 +263,7 @@ class UnorderedMap {
   void allocate_view(const Other& other) {
     hasher_ = other.hasher_;
     equal_ = other.equal_;
-    allocate(view_alloc(other.keys_.label()), other.capacity());
+    allocate(detail::beside(other.keys_, view_alloc(other.keys_.label())), other.capacity());
   }
   template <class Other>
   void deep_copy_view(const Other& other) const {

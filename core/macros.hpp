@@ -97,3 +97,10 @@
 #else
 #define COHORT_UNROLL_BY_4 _Pragma("GCC unroll 4")
 #endif
+
+/// Keeps a device compiler from unrolling the next loop, whose trips are too few to repay that.
+#if COHORT_DEVICE_PASS
+#define COHORT_KEEP_LOOP_ON_DEVICE _Pragma("unroll 1")
+#else
+#define COHORT_KEEP_LOOP_ON_DEVICE
+#endif

@@ -43,6 +43,10 @@ enum class Memory { device, managed, pinned };
 void* allocate(Memory kind, int device, std::size_t bytes);
 void release(Memory kind, int device, void* address) noexcept;
 std::size_t free_bytes(int device);
+/// The device whose own memory holds `address`, or -1.
+int device_of(const void* address);
+/// Lets the kernels of `device` reach the memory of `peer`, if the hardware can.
+void enable_peer_access(int device, int peer);
 
 struct Stream {
   void* handle = nullptr;

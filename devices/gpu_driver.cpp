@@ -47,6 +47,8 @@ Status allocate_pinned(void** address, std::size_t bytes) {
 }
 Status release_pinned(void* address) { return cudaFreeHost(address); }
 bool locks_managed_memory(const Properties& device) { return device.concurrentManagedAccess == 0; }
+using PointerFacts = cudaPointerAttributes;
+bool is_device_memory(const PointerFacts& facts) { return facts.type == cudaMemoryTypeDevice; }
 Status find_device([[maybe_unused]] cudaStream_t stream, int* device) {
 #if CUDART_VERSION >= 12080
   return cudaStreamGetDevice(stream, device);
@@ -77,6 +79,14 @@ Status allocate_pinned(void** address, std::size_t bytes) {
 Status release_pinned(void* address) { return hipHostFree(address); }
 /// A GPU that cannot move pages uses them in the host's memory.
 bool locks_managed_memory(const Properties&) { return false; }
+using PointerFacts = hipPointerAttribute_t;
+bool is_device_memory(const PointerFacts& facts) {
+#if HIP_VERSION_MAJOR >= 6
+  return facts.type == hipMemoryTypeDevice;
+#else
+  return facts.memoryType == hipMemoryTypeDevice;
+#endif
+}
 Status find_device(hipStream_t stream, int* device) {
   *device = hipGetStreamDeviceId(stream);
   return *device >= 0 ? hipSuccess : hipErrorInvalidHandle;
@@ -244,6 +254,19 @@ std::size_t free_bytes(int device) {
   std::size_t total = 0;
   CHECKED(device, MemGetInfo, &free, &total);
   return free;
+}
+
+int device_of(const void* address) {
+  PointerFacts facts{};
+  const Status status = ON(selected_device, PointerGetAttributes, &facts, address);
+  return status == GPU(Success) && is_device_memory(facts) ? facts.device : -1;
+}
+
+// The program may have enabled it already, and a GPU has only so many peers. Copies work without.
+void enable_peer_access(int device, int peer) {
+  int is_possible = 0;
+  CHECKED(device, DeviceCanAccessPeer, &is_possible, device, peer);
+  if (is_possible != 0) static_cast<void>(ON(device, DeviceEnablePeerAccess, peer, 0));
 }
 
 // As in Kokkos, the stream is a blocking one: it stays in order with the user's calls on stream 0.

@@ -26,10 +26,8 @@
 
 #if COHORT_DEVICE_PASS
 #define COHORT_UNROLL_ON_DEVICE _Pragma("unroll")
-#define COHORT_KEEP_LOOP_ON_DEVICE _Pragma("unroll 1")
 #else
 #define COHORT_UNROLL_ON_DEVICE
-#define COHORT_KEEP_LOOP_ON_DEVICE
 #endif
 
 namespace cohort::detail::vendor {

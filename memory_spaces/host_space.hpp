@@ -43,7 +43,13 @@ class HostSpace {
   }
 
   static detail::Pool& impl_pool();
+  static void impl_expect_writes(void* pointer, std::size_t bytes) {
+    if (bytes >= detail::large_block_bytes) expect_large_writes(pointer, bytes);
+  }
   static const detail::Backend& backend();
+
+ private:
+  static void expect_large_writes(void* pointer, std::size_t bytes);
 };
 
 extern template class detail::Allocation<HostSpace>;

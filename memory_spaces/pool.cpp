@@ -31,13 +31,10 @@ std::string usage_lines(const std::vector<LabelUsage>& usage, std::size_t most) 
 
 /// A freed block that work in flight may still touch.
 struct Held {
-  /// Whether all that work is done, leaving aside the work of `queue`.
-  bool is_due(const void* queue = nullptr) const {
+  bool is_due() const {
     // A forked child has none of its parent's work.
     return generation != fork_generation() ||
-           std::ranges::all_of(milestones, [&](const Milestone& milestone) {
-             return (queue != nullptr && milestone.queue == queue) || milestone.reached();
-           });
+           std::ranges::all_of(milestones, [](const Milestone& each) { return each.reached(); });
   }
 
   Block* block;
@@ -64,50 +61,50 @@ struct Pool::State {
   }
 
   /// Null if no free block will do.
-  void* reuse(const char* label, std::size_t bytes, const void* queue) {
+  void* reuse(const char* label, std::size_t bytes) {
     Session session(mutex);
     if (!source) return nullptr;
     reclaim(session);
     const std::size_t size = source->footprint(bytes);
-    Block* block = queue != nullptr ? take_held(session, size, queue) : nullptr;
-    if (block == nullptr) block = heap.take(size, source->padding(size));
+    Block* block = source->shares_chunk(bytes)
+                       ? heap.take(size, source->padding(size))
+                       : heap.take_whole(size, size + affordable_waste(size));
     return block == nullptr ? nullptr : occupy(session, *block, label, bytes);
   }
 
   /// Null if upstream has no more.
   void* grow(const Source& from, const char* label, std::size_t bytes) {
     std::unique_lock lock(mutex);
-    const bool is_first = !heap.has_open_chunks();
+    const bool is_first = !heap.has_shared_chunks();
     lock.unlock();
     std::list<Chunk> fetched = from.fetch(label, bytes, is_first);
     if (fetched.empty()) return nullptr;
     // Another thread may have grown the pool meanwhile. Then this chunk goes straight back.
-    if (void* pointer = reuse(label, bytes, nullptr)) return pointer;
+    if (void* pointer = reuse(label, bytes)) return pointer;
 
     Session session(mutex);
     if (&from != source.get()) fail_not_running("allocate", label);
+    most_idle = from.upstream.most_idle(bytes_in_use + bytes);
     const std::size_t size = from.footprint(bytes);
     return occupy(session, heap.take_from(fetched, size + from.padding(size)), label, bytes);
   }
 
-  /// A block freed lately that only earlier work of `queue` could touch, and that wastes little.
-  Block* take_held(Session& session, std::size_t size, const void* queue) {
-    auto each = held.end();
-    for (int tries = 0; tries < 32 && each != held.begin(); ++tries) {
-      const Block& block = *(--each)->block;
-      if (!block.chunk->is_closed && block.size >= size &&
-          block.size <= size + size / 4 + source->padding(size) && each->is_due(queue)) {
-        return &stop_holding(session, each);
-      }
-    }
-    return nullptr;
+  /// How much larger than `size` a free chunk may be, to serve it. While they are in use, all such
+  /// chunks together waste under 1% of a GPU's memory.
+  std::size_t affordable_waste(std::size_t size) const {
+    const std::size_t budget = std::max<std::size_t>(high_water_bytes / 128, 32 << 20);
+    return std::min(size, budget - std::min(budget, wasted_bytes));
+  }
+
+  static std::size_t waste_in(const Block& block) {
+    return block.chunk->is_shared ? 0 : block.size - block.bytes;
   }
 
   void* occupy(Session& session, Block& block, const char* label, std::size_t bytes) {
     try {
       block.label = label;
-      const auto& prepare = source->upstream.prepare_large;
-      if (bytes >= large_block_bytes && prepare) prepare(block.pointer(), bytes);
+      const auto& begin_large = source->upstream.begin_large;
+      if (bytes >= large_block_bytes && begin_large) begin_large(block.pointer(), bytes, label);
       in_use.insert(block);
     } catch (...) {
       heap.give(block);
@@ -116,7 +113,9 @@ struct Pool::State {
     block.bytes = bytes;
     block.stamp = inside_queue ? next_stamp() : 0;
     bytes_in_use += source->rounded(bytes);
-    high_water_bytes = std::max(high_water_bytes, bytes_in_use);
+    wasted_bytes += waste_in(block);
+    swing = std::max(swing, std::min(bytes_in_use, high_water_bytes) - low_water_bytes);
+    if (bytes_in_use > high_water_bytes) low_water_bytes = high_water_bytes = bytes_in_use;
     source->guard(block.pointer(), bytes, true);
     shed(session);
     return block.pointer();
@@ -130,11 +129,29 @@ struct Pool::State {
 
   void vacate(const Session& /*session*/, Block& block) {
     in_use.remove(block);
-    bytes_in_use -= block.chunk->source->rounded(std::exchange(block.bytes, 0));
+    wasted_bytes -= waste_in(block);
+    const std::size_t bytes = std::exchange(block.bytes, 0);
+    bytes_in_use -= block.chunk->source->rounded(bytes);
+    low_water_bytes = std::min(low_water_bytes, bytes_in_use);
+    if (bytes < large_block_bytes || !source) return;
+    most_idle = source->upstream.most_idle(bytes_in_use);
+    if (source->upstream.end_large) source->upstream.end_large(block.pointer(), block.label);
   }
 
-  /// If this runs out of memory, the block is still allocated.
-  void release(void* pointer) {
+  /// Frees a block that no work can touch.
+  void give(Block& block) {
+    if (block.size >= large_block_bytes) {
+      const Source& from = *block.chunk->source;
+      if (from.upstream.offer && heap.dirty_bytes() + block.size > from.unoffered_limit()) {
+        from.upstream.offer(block.pointer(), block.size);
+      }
+    }
+    heap.give(block);
+  }
+
+  /// If this runs out of memory, the block is still allocated. Returns whether more is now kept
+  /// from the program than may lie idle, and only waiting can free it.
+  bool release(void* pointer) {
     std::vector<Milestone> milestones;
     if (is_running()) milestones = pending_work();
 
@@ -148,26 +165,44 @@ struct Pool::State {
     std::erase_if(milestones, [&](const Milestone& milestone) {
       return milestone.stamp != 0 && milestone.stamp < block.stamp;
     });
+    const bool has_foreign_work = source && source->upstream.add_foreign_work;
+    if (has_foreign_work) source->upstream.add_foreign_work(milestones);
     const bool must_wait = !milestones.empty();
     if (must_wait) {
       held.push_back({&block, std::move(milestones)});
       held_bytes += block.size;
     }
     vacate(session, block);
-    if (!must_wait) heap.give(block);
+    if (!must_wait) give(block);
     reclaim(session);
     shed(session);
-  }
-
-  Block& stop_holding(Session& session, std::list<Held>::iterator each) {
-    held_bytes -= each->block->size;
-    session.reclaimed.splice(session.reclaimed.end(), held, each);
-    return *each->block;
+    return has_foreign_work && held_bytes > source->idle_limit(swing, most_idle);
   }
 
   /// A block waits for all the work that those before it do, so only the oldest needs a look.
   void reclaim(Session& session) {
-    while (!held.empty() && held.front().is_due()) heap.give(stop_holding(session, held.begin()));
+    while (!held.empty() && held.front().is_due()) {
+      held_bytes -= held.front().block->size;
+      give(*held.front().block);
+      session.reclaimed.splice(session.reclaimed.end(), held, held.begin());
+    }
+  }
+
+  void reclaim_and_shed() {
+    Session session(mutex);
+    reclaim(session);
+    shed(session);
+  }
+
+  /// How much may be held before a request for `bytes` waits for it rather than grow the pool.
+  std::size_t held_limit(const Source& from, std::size_t bytes) {
+    // Only a wait frees such blocks, so one serves several temporaries, unless they are large.
+    if (from.upstream.add_foreign_work) {
+      return std::clamp(16 * bytes, large_block_bytes / 2, std::max(bytes, usual_idle_bytes / 2));
+    }
+    // A host that runs far ahead of its queues would otherwise grow the pool without end.
+    const Session session(mutex);
+    return 4 * std::max(usual_idle_bytes, bytes_in_use);
   }
 
   /// Waits until at most `bytes` of what is held now is left, where that cannot deadlock.
@@ -191,24 +226,23 @@ struct Pool::State {
   /// within an eighth of the peak.
   void shed(Session& session) {
     if (source) {
-      const std::size_t limit = source->idle_limit(bytes_in_use);
+      const std::size_t limit = source->idle_limit(swing, most_idle);
       const std::size_t most_resident = high_water_bytes + high_water_bytes / 8 + (1 << 20);
       heap.shed(limit, std::min(limit, most_resident - bytes_in_use));
     }
     heap.collect(session.surplus, source != nullptr);
   }
 
-  static void reclaim_everywhere() {
+  static void tidy_everywhere() {
     for (State* pool = newest; pool != nullptr; pool = pool->older) {
-      if (pool->held_bytes == 0) continue;
-      Session session(pool->mutex);
-      pool->reclaim(session);
-      pool->shed(session);
+      if (pool->held_bytes != 0) pool->reclaim_and_shed();
+      if (pool->after_fence != nullptr) pool->after_fence();
     }
   }
 
   const std::string name;
   const std::function<Upstream()> connect;
+  void (*const after_fence)();
   const std::string step_name = name + " pool";
 
   static inline constinit std::atomic<State*> newest = nullptr;
@@ -220,16 +254,20 @@ struct Pool::State {
   BlockIndex in_use{};
   std::size_t bytes_in_use = 0;
   std::size_t high_water_bytes = 0;
-  std::list<Held> held{};  ///< Oldest first.
+  std::size_t low_water_bytes = 0;  ///< The least in use since the high-water mark was set.
+  std::size_t swing = 0;            ///< The most that has been freed and then taken again.
+  std::size_t most_idle = 0;        ///< Upstream's answer, as of the latest large change.
+  std::size_t wasted_bytes = 0;     ///< What unshared chunks in use have beyond their requests.
+  std::list<Held> held{};           ///< Oldest first.
   std::atomic<std::size_t> held_bytes = 0;
   BlockList<&Block::peers> stranded{};  ///< Freed when there was no memory for a Held.
 };
 
-Pool::Pool(const char* space_name, std::function<Upstream()> connect)
-    : state_(*new State{space_name, std::move(connect)}) {
+Pool::Pool(const char* space_name, std::function<Upstream()> connect, void (*after_fence)())
+    : state_(*new State{space_name, std::move(connect), after_fence}) {
   while (!State::newest.compare_exchange_weak(state_.older, &state_)) {
   }
-  set_after_fence(State::reclaim_everywhere);
+  set_after_fence(State::tidy_everywhere);
 }
 
 void Pool::start() {
@@ -239,7 +277,8 @@ void Pool::start() {
     Session session(state_.mutex);
     if (state_.source) return;
     state_.source = source;
-    state_.high_water_bytes = state_.bytes_in_use;
+    state_.low_water_bytes = state_.high_water_bytes = state_.bytes_in_use;
+    state_.swing = 0;
     state_.shed(session);
   }
   push_teardown(state_.step_name.c_str(), [this] { stop(); });
@@ -263,34 +302,32 @@ void Pool::stop() {
   source.swap(state_.source);
 }
 
-void* Pool::obtain(const char* label, std::size_t bytes, const void* queue) {
-  if (void* pointer = state_.reuse(label, bytes, queue)) return pointer;
+void* Pool::obtain(const char* label, std::size_t bytes) {
+  if (void* pointer = state_.reuse(label, bytes)) return pointer;
   start();
   const auto source = state_.current_source();
   if (!source) fail_not_running("allocate", label);
   if (state_.held_bytes != 0) {
     pending_work();  // A stream learns only here how far it has got.
-    if (void* pointer = state_.reuse(label, bytes, nullptr)) return pointer;
+    if (void* pointer = state_.reuse(label, bytes)) return pointer;
   }
-  // A host that runs far ahead of its queues would otherwise grow the pool without end.
-  if (const std::size_t limit = 4 * source->idle_limit(stats().bytes_in_use);
-      state_.held_bytes > limit) {
+  if (const std::size_t limit = state_.held_limit(*source, bytes); state_.held_bytes >= limit) {
     state_.wait_for_held(limit / 2);
-    if (void* pointer = state_.reuse(label, bytes, nullptr)) return pointer;
+    if (void* pointer = state_.reuse(label, bytes)) return pointer;
   }
   if (void* pointer = state_.grow(*source, label, bytes)) return pointer;
 
   state_.wait_for_held(0);
-  if (void* pointer = state_.reuse(label, bytes, nullptr)) return pointer;
+  if (void* pointer = state_.reuse(label, bytes)) return pointer;
   trim();
   return state_.grow(*source, label, bytes);
 }
 
-void* Pool::allocate(const char* label, std::size_t bytes, const void* queue) {
+void* Pool::allocate(const char* label, std::size_t bytes) {
   if (label == nullptr) label = "";
   if (!is_running()) fail_not_running("allocate", label);
   if (bytes == 0) return nullptr;
-  void* pointer = bytes <= largest_request ? obtain(label, bytes, queue) : nullptr;
+  void* pointer = bytes <= largest_request ? obtain(label, bytes) : nullptr;
   if (pointer == nullptr) {
     const std::string largest = usage_lines(live_allocations(), 8);
     fail(
@@ -311,14 +348,22 @@ void Pool::deallocate(void* pointer) {
     const Block& block = state_.find(Session(state_.mutex), pointer);
     report_memory({state_.name.c_str(), block.label.c_str(), pointer, block.bytes, true});
   }
+  bool holds_too_much = false;
   try {
-    state_.release(pointer);
+    holds_too_much = state_.release(pointer);
   } catch (const std::bad_alloc&) {
     // Destructors call this, so the block waits for the end of the run instead.
     const Session session(state_.mutex);
     Block& block = state_.find(session, pointer);
     state_.vacate(session, block);
     state_.stranded.push(block);
+  }
+  if (!holds_too_much) return;
+  try {
+    state_.wait_for_held(0);
+    state_.reclaim_and_shed();
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch)
+    // The next fence reclaims the blocks.
   }
 }
 

@@ -5,6 +5,7 @@
 #include <functional>
 #include <iosfwd>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace cohort {
@@ -26,6 +27,11 @@ namespace detail {
 
 inline constexpr std::size_t large_block_bytes = std::size_t{2} << 20;
 
+/// What the pools of a node's ranks may keep idle for temporaries, before they have seen any.
+inline constexpr std::size_t usual_idle_bytes = std::size_t{256} << 20;
+
+struct Milestone;
+
 /// How far apart, within a page, successive large arrays start.
 inline constexpr std::size_t array_stagger = std::size_t{9} * 128;
 
@@ -34,18 +40,33 @@ struct Upstream {
   /// Returns null when there is no more. The pool aligns what it gets, if it has to.
   std::function<void*(std::size_t bytes, const char* label)> allocate;
   std::function<void(void* pointer, std::size_t bytes, const char* label)> release;
+  /// If not 0, `release` also takes part of an allocation, cut at multiples of this.
+  std::size_t release_granule = 0;
+  /// The most that may lie idle, however often the program has wanted as much again.
+  std::function<std::size_t(std::size_t bytes_in_use)> most_idle = [](std::size_t bytes_in_use) {
+    return usual_idle_bytes + bytes_in_use;
+  };
+
   /// Optional: gives back the pages inside a range that the pool keeps.
   std::function<void(void* pointer, std::size_t bytes)> decommit;
-  /// Optional: sees each allocation of large_block_bytes or more before its user does.
-  std::function<void(void* pointer, std::size_t bytes)> prepare_large;
+  /// Optional: lets the system take those pages if it runs short, until they are written again.
+  std::function<void(void* pointer, std::size_t bytes)> offer;
+  /// Optional: these see each allocation of large_block_bytes or more come and go.
+  std::function<void(void* pointer, std::size_t bytes, std::string_view label)> begin_large;
+  std::function<void(void* pointer, std::string_view label)> end_large;
+  /// Optional: appends the end of the work that may use the memory, but is in no queue of Cohort's.
+  /// Only waiting shows that it has been reached.
+  std::function<void(std::vector<Milestone>&)> add_foreign_work;
 
   /// The sizes to use where the settings give none. `grow_bytes` of 0 means the initial size.
   std::size_t initial_bytes = std::size_t{64} << 20;
   std::size_t grow_bytes = 0;
+  /// A larger request shares its chunk with no other, unless the settings ask for chunks so large.
+  std::size_t largest_shared = ~std::size_t{0};
   /// Caps the sizes that the settings give, which users choose with a GPU's memory in mind.
   std::size_t most_chosen_bytes = ~std::size_t{0};
 
-  /// Whether the host can address it, so that AddressSanitizer should guard it.
+  /// Whether the host can address it, and only the pool can have AddressSanitizer guard it.
   bool host_accessible = false;
   /// Whether to pad arrays so that they do not collide in a CPU's caches.
   bool staggers_arrays = false;
@@ -61,8 +82,8 @@ struct Upstream {
 class Pool {
  public:
   /// `connect` is called at first use in each run, by every thread that races to be first. It may
-  /// start a device, and may fail.
-  Pool(const char* space_name, std::function<Upstream()> connect);
+  /// start a device, and may fail. `after_fence` is called after each fence.
+  Pool(const char* space_name, std::function<Upstream()> connect, void (*after_fence)() = nullptr);
   Pool(const Pool&) = delete;
   Pool& operator=(const Pool&) = delete;
   ~Pool() = delete;
@@ -71,11 +92,10 @@ class Pool {
   void start();
 
   /// Null for 0 bytes; otherwise aligned to 64 bytes.
-  /// If the memory is used in the order of one queue, pass that queue's Milestone::queue: blocks
-  /// that only its work could still touch are then reused without waiting.
-  void* allocate(const char* label, std::size_t bytes, const void* queue = nullptr);
+  void* allocate(const char* label, std::size_t bytes);
 
-  /// Never waits for kernels: the block is held back until all work submitted so far is done.
+  /// The block is held back until all work submitted so far is done. This waits only for a device,
+  /// and only if more is held than may lie idle.
   void deallocate(void* pointer);
 
   PoolStats stats();
@@ -95,7 +115,7 @@ class Pool {
  private:
   struct State;
 
-  void* obtain(const char* label, std::size_t bytes, const void* queue);
+  void* obtain(const char* label, std::size_t bytes);
   void stop();
 
   State& state_;

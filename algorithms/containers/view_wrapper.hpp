@@ -45,6 +45,7 @@ class ViewWrapper : public V::traits {
   COHORT_FUNCTION bool is_allocated() const { return view_.is_allocated(); }
   COHORT_FUNCTION int use_count() const { return view_.use_count(); }
   std::string label() const { return view_.label(); }
+  COHORT_FUNCTION const Tracker& impl_track() const { return view_.impl_track(); }
 
  protected:
   ViewWrapper() = default;

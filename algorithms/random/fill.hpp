@@ -59,6 +59,7 @@ void fill_random(const Space& space, const V& view, const Pool& pool,
   } else {
     run.visit(n, detail::mapped(detail::Assign{}, out, deviates));
   }
+  detail::keep_alive(space, view.impl_track());
 }
 
 /// Fills from [0, range).
@@ -71,8 +72,8 @@ void fill_random(const Space& space, const V& view, const Pool& pool,
 /// Without a space, waits for all earlier work and for the fill.
 template <detail::Fillable V, class Pool, class... Range>
 void fill_random(const V& view, const Pool& pool, const Range&... range) {
-  const typename V::execution_space space;
   cohort::fence("cohort::fill_random");
+  const auto space = detail::home_instance(view);
   cohort::fill_random(space, view, pool, range...);
   space.fence("cohort::fill_random");
 }

@@ -230,7 +230,9 @@ COHORT_RANGE_TO_FORMS(swap_ranges)
 /// Swaps two elements on the execution space of their memory.
 template <detail::Iterator It, detail::Iterator It2>
 void iter_swap(It a, It2 b) {
-  cohort::swap_ranges(typename It::memory_space::execution_space(), a, a + 1, b);
+  using Memory = typename It::memory_space;
+  const int gpu = detail::gpu_at<Memory>(a.address());
+  cohort::swap_ranges(detail::instance_on<typename Memory::execution_space>(gpu), a, a + 1, b);
 }
 
 template <detail::Where W, detail::Iterator It>

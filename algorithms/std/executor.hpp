@@ -175,7 +175,9 @@ struct SpaceExecutor {
   View<T*, typename Space::memory_space> buffer(Position n) const {
     using Buffer = View<T*, typename Space::memory_space>;
     if constexpr (std::is_trivially_copyable_v<T>) {
-      return Buffer(view_alloc(space, WithoutInitializing, label), n);
+      Buffer raw(view_alloc(space, WithoutInitializing, label), n);
+      detail::expect_writes<typename Space::memory_space>(raw.data(), raw.size() * sizeof(T));
+      return raw;
     } else {
       return Buffer(view_alloc(space, label), n);
     }

@@ -15,6 +15,9 @@
 // Null unless ThreadSanitizer's runtime is in the process, whichever part was built with it.
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
 extern "C" __attribute__((weak, visibility("default"))) void __tsan_init();
+// The same for AddressSanitizer.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" __attribute__((weak, visibility("default"))) void __asan_init();
 
 namespace cohort::detail {
 namespace {
@@ -287,6 +290,13 @@ std::size_t read_flag(ParsedSettings& parsed, std::span<char* const> arguments) 
   return 2;
 }
 
+/// Valgrind's other tools measure a program, and should see it as it really runs.
+bool has_memory_checker() {
+  const char* const preloaded = std::getenv("LD_PRELOAD");
+  return __asan_init != nullptr ||
+         (preloaded != nullptr && std::strstr(preloaded, "vgpreload_memcheck") != nullptr);
+}
+
 }  // namespace
 
 ParsedSettings parse_settings(const InitializationSettings& builder,
@@ -294,6 +304,7 @@ ParsedSettings parse_settings(const InitializationSettings& builder,
   ParsedSettings parsed;
   // The sanitizer can only see a race between threads that both ran.
   parsed.values.inline_launches = __tsan_init == nullptr;
+  parsed.values.pool_enabled = !has_memory_checker();
   for (const Row& row : rows()) {
     Settings probe = parsed.values;
     const std::string initial = row.value(probe);

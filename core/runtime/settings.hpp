@@ -35,7 +35,7 @@
   ROW(gpu_aware_mpi, std::optional<bool>, {}, "gpu-aware-mpi", boolean("auto, "),                  \
       "Hand GPU memory to MPI without staging it. By default, if MPI says that it takes it.")      \
   ROW(pool_enabled, bool, true, "pool", boolean(),                                                 \
-      "Allocate from memory pools. On by default.")                                                \
+      "Allocate from memory pools. On by default, except under AddressSanitizer and Valgrind.")    \
   ROW(pool_initial_mb, std::size_t, 0, "pool-initial-mb", integer(1, 1 << 30),                     \
       "The first size of each pool, in MiB.")                                                      \
   ROW(pool_grow_mb, std::size_t, 0, "pool-grow-mb", integer(1, 1 << 30),                           \

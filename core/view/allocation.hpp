@@ -4,12 +4,14 @@
 #include <cohort/core/error.hpp>
 #include <cohort/core/patterns/parallel_for.hpp>
 #include <cohort/core/runtime/lifecycle.hpp>
+#include <cohort/core/view/home.hpp>
 #include <cohort/core/view/tracker.hpp>
 #include <cohort/core/view/view_alloc.hpp>
 
 #include <cstddef>
 #include <cstdint>
 #include <exception>
+#include <functional>
 #include <new>
 #include <string_view>
 #include <type_traits>
@@ -35,6 +37,22 @@ struct DestroyElement {
   COHORT_FUNCTION void operator()(std::size_t i) const { data[i].~T(); }
 };
 
+/// Waits for the work that every device has now. False where that is impossible: inside a device's
+/// host task.
+bool wait_for_devices() noexcept;
+
+/// Keeps `release` for release_postponed(), which the next allocation calls, or else finalize().
+void postpone_release(std::function<void()> release);
+void release_postponed();
+
+/// Tells a memory space that all of a range is about to be written, so that huge pages waste none.
+template <class Memory>
+void expect_writes([[maybe_unused]] void* begin, [[maybe_unused]] std::size_t bytes) {
+  if constexpr (requires { Memory::impl_expect_writes(begin, bytes); }) {
+    Memory::impl_expect_writes(begin, bytes);
+  }
+}
+
 /// A block of `Memory` that Views share, and what it takes to destroy their elements.
 template <class Memory>
 class Allocation final : public SharedAllocation {
@@ -44,7 +62,7 @@ class Allocation final : public SharedAllocation {
 
   void* data = nullptr;
   std::size_t constructed = 0;
-  void (*destroy)(const Memory& memory, void* elements, std::size_t count) = nullptr;
+  void (*destroy)(int gpu, void* elements, std::size_t count) = nullptr;
 
  private:
   Memory memory_;
@@ -59,31 +77,48 @@ Allocation<Memory>::Allocation(std::string_view name, const Memory& memory, std:
     : SharedAllocation(name), memory_(memory), bytes_(alignment > 64 ? bytes + alignment : bytes) {
   require_running("allocate View", name);
   if (bytes == 0) return;
+  release_postponed();
   data = block_ = memory_.allocate(label().c_str(), bytes_);
   if (alignment > 64) {
     data = static_cast<char*>(block_) + -reinterpret_cast<std::uintptr_t>(block_) % alignment;
   }
 }
 
+// A device's kernels hold no references. A pool keeps a freed block from reuse until they have run,
+// but other memory spaces do not, and destructors run at once.
 template <class Memory>
 Allocation<Memory>::~Allocation() {
-  if (destroy != nullptr) destroy(memory_, data, constructed);
-  if (block_ != nullptr) memory_.deallocate(label().c_str(), block_, bytes_);
+  if (block_ == nullptr) return;
+  const auto release = [destroy = destroy, on_gpu = gpu, data = data, count = constructed,
+                        block = block_, bytes = bytes_](Memory& memory, const std::string& name) {
+    if (destroy != nullptr) destroy(on_gpu, data, count);
+    memory.deallocate(name.c_str(), block, bytes);
+  };
+  constexpr bool is_pooled = requires { Memory::impl_pool(); };
+  if ((is_pooled && destroy == nullptr) || wait_for_devices()) {
+    release(memory_, label());
+    return;
+  }
+  try {
+    postpone_release(
+        [release, memory = memory_, name = label()]() mutable { release(memory, name); });
+  } catch (const std::bad_alloc&) {
+    warn("there was no memory left to free the View \"%s\"", label().c_str());
+  }
 }
 
 /// A plain loop works after finalize, and lets the elements be Views that free their own memory.
-template <class T, class Memory>
-void destroy_in_order(const Memory& /*memory*/, void* elements, std::size_t count) {
+template <class T>
+void destroy_in_order(int /*gpu*/, void* elements, std::size_t count) {
   for (std::size_t i = 0; i != count; ++i) static_cast<T*>(elements)[i].~T();
 }
 
 /// Runs in a destructor, so it throws nothing, and leaves a kernel's error for the next fence.
-template <class T, class Execution, class Memory>
-void destroy_on_device([[maybe_unused]] const Memory& memory, void* elements, std::size_t count) {
+template <class T, class Execution>
+void destroy_on_device(int gpu, void* elements, std::size_t count) {
   if (!is_running()) return;
   try {
-    Execution space;
-    if constexpr (requires { space = memory.impl_instance(); }) space = memory.impl_instance();
+    const auto space = detail::instance_on<Execution>(gpu);
     wait_quietly();  // Kernels on other instances may still use the elements.
     cohort::parallel_for("cohort::View::destroy", RangePolicy<Execution>(space, 0, count),
                          DestroyElement<T>{static_cast<T*>(elements)});
@@ -97,6 +132,7 @@ void destroy_on_device([[maybe_unused]] const Memory& memory, void* elements, st
 template <class T, class Execution, class Space, class Memory>
 void construct_elements(const Space& space, Allocation<Memory>& allocation, std::size_t count) {
   if (count == 0) return;
+  detail::expect_writes<Memory>(allocation.data, count * sizeof(T));
   if constexpr (std::is_trivially_default_constructible_v<T> && !std::is_member_pointer_v<T>) {
     const KernelScope scope(KernelKind::parallel_for, "cohort::View::initialize", "",
                             tool_device_id(space));
@@ -112,23 +148,53 @@ void construct_elements(const Space& space, Allocation<Memory>& allocation, std:
     space.fence("cohort::View::initialize");
     allocation.constructed = count;
     if constexpr (Execution::runs_on_host) {
-      allocation.destroy = destroy_in_order<T, Memory>;
+      allocation.destroy = destroy_in_order<T>;
+      allocation.destroys_on_host = true;
     } else {
-      allocation.destroy = destroy_on_device<T, Execution, Memory>;
+      allocation.destroy = destroy_on_device<T, Execution>;
     }
   }
 }
 
-/// Device memory for a given instance comes from its device, in its order.
-template <class Memory, Options Given>
-Memory home_for(const Given& options) {
-  using Execution = typename Given::execution_type;
-  if constexpr (!Present<typename Given::memory_type> && ExecutionSpace<Execution> &&
-                std::is_constructible_v<Memory, const Execution&>) {
-    return Memory(options.execution);
-  } else {
-    return detail::pick<Memory>(options.memory);
+/// The GPU that `options` name, through their memory space or else their instance, or any_gpu.
+template <Options Given>
+int gpu_named_by(const Given& options) {
+  if constexpr (requires { options.memory.impl_gpu(); }) {
+    if (options.memory.impl_gpu() != any_gpu) return options.memory.impl_gpu();
   }
+  if constexpr (requires { options.execution.device_id(); }) {
+    return options.execution.device_id();
+  } else {
+    return options.gpu;
+  }
+}
+
+/// `options`, with the GPU of `view` for memory that they do not place themselves.
+template <class V, Options Given>
+Given beside(const V& view, Given options) {
+  options.gpu = detail::gpu_of(view);
+  return options;
+}
+
+/// Leaves the owner of the new block in `tracker`.
+template <class Memory, Options Given>
+Allocation<Memory>& allocate_block(const Given& options, std::size_t bytes, std::size_t alignment,
+                                   Tracker& tracker) {
+  Allocation<Memory>* allocation = nullptr;
+  if constexpr (requires {
+                  { Memory::impl_on_gpu(0) } -> std::same_as<Memory>;
+                }) {
+    const int gpu = detail::gpu_named_by(options);
+    allocation = new Allocation<Memory>(options.label, Memory::impl_on_gpu(gpu), bytes, alignment);
+    tracker = Tracker(allocation);
+    allocation->gpu = gpu != any_gpu ? gpu : cohort::device_id();
+  } else {
+    allocation = new Allocation<Memory>(options.label, detail::pick<Memory>(options.memory), bytes,
+                                        alignment);
+    tracker = Tracker(allocation);
+    allocation->gpu = detail::gpu_at<Memory>(allocation->data);
+  }
+  return *allocation;
 }
 
 /// Allocates `count` elements as `options` say, and leaves their owner in `tracker`.
@@ -138,23 +204,26 @@ T* allocate_elements(const Given& options, std::size_t count, Tracker& tracker) 
   using Home = std::conditional_t<Present<GivenMemory>, GivenMemory, Memory>;
   static_assert(may_alias<Memory, Home>(), "view_alloc names a memory space unlike the View's");
 
-  auto* allocation = new Allocation<Home>(options.label, detail::home_for<Home>(options),
-                                          count * sizeof(T), alignof(T));
-  tracker = Tracker(allocation);
-  T* const elements = static_cast<T*>(allocation->data);
+  auto& allocation = detail::allocate_block<Home>(options, count * sizeof(T), alignof(T), tracker);
+  T* const elements = static_cast<T*>(allocation.data);
   if constexpr (Given::initialization == Initialization::sequential) {
     static_assert(host_reaches<Home>, "SequentialHostInit needs memory that the host can reach");
-    allocation->destroy = destroy_in_order<T, Home>;
-    for (auto& done = allocation->constructed; done != count; ++done) ::new (elements + done) T();
+    if constexpr (!std::is_trivially_destructible_v<T>) {
+      allocation.destroy = destroy_in_order<T>;
+      allocation.destroys_on_host = true;
+    }
+    detail::expect_writes<Home>(elements, count * sizeof(T));
+    for (auto& done = allocation.constructed; done != count; ++done) ::new (elements + done) T();
   } else if constexpr (Given::initialization == Initialization::parallel) {
     using GivenExecution = typename Given::execution_type;
     if constexpr (reaches<std::conditional_t<Present<GivenExecution>, GivenExecution, Execution>,
                           Home>() &&
                   Present<GivenExecution>) {
-      detail::construct_elements<T, Execution>(options.execution, *allocation, count);
+      detail::construct_elements<T, Execution>(options.execution, allocation, count);
+      detail::keep_alive(options.execution, tracker);
     } else {
-      const Execution space;
-      detail::construct_elements<T, Execution>(space, *allocation, count);
+      const auto space = detail::instance_on<Execution>(allocation.gpu);
+      detail::construct_elements<T, Execution>(space, allocation, count);
       if constexpr (!Execution::runs_on_host) space.fence("cohort::View::initialize");
     }
   }

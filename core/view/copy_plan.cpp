@@ -24,24 +24,6 @@ std::array<std::size_t, max_rank> memory_order(const Geometry& geometry) {
   return order;
 }
 
-/// Fills in the axes of `plan`, and returns how many there are.
-std::size_t merge_axes(const Geometry& to, const Geometry& from, CopyPlan& plan) {
-  const auto order = memory_order(to);
-  std::size_t count = 0;
-  for (std::size_t step = 0; step != to.rank; ++step) {
-    const std::size_t r = order[step];
-    if (to.extents[r] == 1) continue;
-    CopyPlan::Axis& last = plan.axes[count == 0 ? 0 : count - 1];
-    if (count != 0 && to.strides[r] == last.to_stride * last.extent &&
-        from.strides[r] == last.from_stride * last.extent) {
-      last.extent *= to.extents[r];
-    } else {
-      plan.axes[count++] = {to.extents[r], to.strides[r], from.strides[r]};
-    }
-  }
-  return count;
-}
-
 /// The columns and rows of a block that is written along axis 0 and read along axis 1.
 std::pair<std::size_t, std::size_t> transposed_block(const CopyPlan::Axis* axes, bool is_matrix) {
   const std::size_t width = axes[0].extent;
@@ -72,19 +54,44 @@ void shape_blocks(CopyPlan::Axis* axes, std::size_t count) {
 
 }  // namespace
 
-CopyPlan plan_copy(const Geometry& to, const Geometry& from, bool in_blocks) {
+CopyPlan merge_axes(const Geometry& to, const Geometry& from) {
+  const auto order = memory_order(to);
   CopyPlan plan;
-  const std::size_t count = merge_axes(to, from, plan);
-  CopyPlan::Axis* axes = plan.axes;
-  plan.rank = std::max<std::size_t>(count, 2);
-  plan.is_flat = count == 0 || (count == 1 && axes[0].to_stride == 1 && axes[0].from_stride == 1);
+  std::size_t count = 0;
+  for (std::size_t step = 0; step != to.rank; ++step) {
+    const std::size_t r = order[step];
+    if (to.extents[r] == 1) continue;
+    CopyPlan::Axis& last = plan.axes[count == 0 ? 0 : count - 1];
+    if (count != 0 && to.strides[r] == last.to_stride * last.extent &&
+        from.strides[r] == last.from_stride * last.extent) {
+      last.extent *= to.extents[r];
+    } else {
+      plan.axes[count++] = {to.extents[r], to.strides[r], from.strides[r]};
+    }
+  }
+  plan.rank = std::max<std::size_t>(count, 1);
+  const CopyPlan::Axis& first = plan.axes[0];
+  plan.is_flat = count == 0 || (count == 1 && first.to_stride == 1 && first.from_stride == 1);
+  return plan;
+}
 
-  if (in_blocks) shape_blocks(axes, count);
+CopyPlan plan_blocks(const Geometry& to, const Geometry& from) {
+  CopyPlan plan = merge_axes(to, from);
+  CopyPlan::Axis* axes = plan.axes;
+  shape_blocks(axes, plan.rank);
+  plan.rank = std::max<std::size_t>(plan.rank, 2);
   for (std::size_t r = 0; r != plan.rank; ++r) {
     axes[r].blocks = (axes[r].extent + axes[r].block - 1) / axes[r].block;
     plan.blocks *= axes[r].blocks;
   }
   return plan;
+}
+
+bool have_same_strides(const Geometry& a, const Geometry& b) {
+  for (std::size_t r = 0; r != a.rank; ++r) {
+    if (a.extents[r] > 1 && a.strides[r] != b.strides[r]) return false;
+  }
+  return true;
 }
 
 bool is_all_zero(const void* value, std::size_t bytes) {

@@ -1,15 +1,15 @@
-// A copy between any two layouts, as blocks that one kernel can walk.
+// A copy between any two layouts, and the blocks that host threads take of it.
 #pragma once
 
 #include <cohort/core/view/mapping.hpp>
 
 #include <cstddef>
+#include <memory>
 #include <type_traits>
 
 namespace cohort::detail {
 
-/// The dimensions of a copy after merging those that continue each other. Axis 0 is the closest
-/// packed in the destination; axis 1 is so in the source, if that is another one.
+/// The dimensions of a copy after merging those that continue each other.
 struct CopyPlan {
   struct Axis {
     std::size_t extent = 1;
@@ -19,14 +19,30 @@ struct CopyPlan {
     std::size_t blocks = 1;  ///< Blocks along this axis.
   };
   Axis axes[max_rank];
-  std::size_t rank = 2;
+  std::size_t rank = 1;
   std::size_t blocks = 1;
   /// Both sides are one run of memory in the same order.
   bool is_flat = false;
 };
 
-/// For Views with elements. Without `in_blocks`, a block is one element, as suits a GPU.
-CopyPlan plan_copy(const Geometry& to, const Geometry& from, bool in_blocks);
+/// For Views with elements. The axes are in the order of the destination's memory, fastest first.
+CopyPlan merge_axes(const Geometry& to, const Geometry& from);
+
+/// Cuts the merged axes into blocks that span the first two, and stay in a core's cache.
+CopyPlan plan_blocks(const Geometry& to, const Geometry& from);
+
+/// The memory of a View that has elements.
+struct Footprint {
+  const volatile void* data;
+  std::size_t element_bytes;
+  const Geometry& geometry;
+};
+
+/// False only if no byte belongs to both. Slices that interleave, such as columns, do not overlap.
+bool may_overlap(const Footprint& a, const Footprint& b);
+
+/// Whether two Views of the same extents and address have each element in the same place.
+bool have_same_strides(const Geometry& a, const Geometry& b);
 
 /// The same extents without gaps, with the dimensions in the same order in memory.
 Geometry packed_like(const Geometry& geometry);
@@ -40,14 +56,32 @@ struct Repeated {
   COHORT_FORCEINLINE_FUNCTION const T& operator[](std::size_t /*offset*/) const { return value; }
 };
 
-/// Copies block `index` of `plan`. `Source` is a pointer or a Repeated value.
+/// The same outside the functor. Threads copy a functor to their stacks, and the Views in such a
+/// copy keep no counts, nor would the elements assigned from them.
+template <class T>
+struct RepeatedFromHeap {
+  std::shared_ptr<const T> value;
+  const T& operator[](std::size_t /*offset*/) const { return *value; }
+};
+
+COHORT_MAY_CALL_HOST
+template <class T, class Value>
+COHORT_FORCEINLINE_FUNCTION void assign_element(T& element, const Value& value) {
+  if constexpr (std::is_same_v<T, Value>) {
+    element = value;
+  } else {
+    element = static_cast<T>(value);
+  }
+}
+
+/// Copies block `index` of `plan`. `Source` is a pointer or a repeated value.
 template <class T, class Source>
 struct CopyBlock {
   T* to;
   Source from;
   CopyPlan plan;
 
-  COHORT_FUNCTION void operator()(std::size_t index) const {
+  void operator()(std::size_t index) const {
     std::size_t to_offset = 0;
     std::size_t from_offset = 0;
     std::size_t columns = 0;
@@ -69,27 +103,18 @@ struct CopyBlock {
     }
   }
 
-  COHORT_FORCEINLINE_FUNCTION void copy_row(T* row, std::size_t start, std::size_t length) const {
+  COHORT_ALWAYS_INLINE void copy_row(T* row, std::size_t start, std::size_t length) const {
     const std::size_t to_stride = plan.axes[0].to_stride;
     const std::size_t from_stride = plan.axes[0].from_stride;
     if (to_stride == 1 && from_stride == 1) {
-      for (std::size_t i = 0; i != length; ++i) assign(row[i], from[start + i]);
+      for (std::size_t i = 0; i != length; ++i) detail::assign_element(row[i], from[start + i]);
     } else if (to_stride == 1) {
-      for (std::size_t i = 0; i != length; ++i) assign(row[i], from[start + i * from_stride]);
+      for (std::size_t i = 0; i != length; ++i)
+        detail::assign_element(row[i], from[start + i * from_stride]);
     } else {
       for (std::size_t i = 0; i != length; ++i) {
-        assign(row[i * to_stride], from[start + i * from_stride]);
+        detail::assign_element(row[i * to_stride], from[start + i * from_stride]);
       }
-    }
-  }
-
-  COHORT_MAY_CALL_HOST
-  template <class Value>
-  COHORT_FORCEINLINE_FUNCTION static void assign(T& element, const Value& value) {
-    if constexpr (std::is_same_v<T, Value>) {
-      element = value;
-    } else {
-      element = static_cast<T>(value);
     }
   }
 };

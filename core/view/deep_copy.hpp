@@ -4,25 +4,61 @@
 #include <cohort/core/patterns/parallel_for.hpp>
 #include <cohort/core/tools/hooks.hpp>
 #include <cohort/core/view/copy_plan.hpp>
+#include <cohort/core/view/grid_copy.hpp>
 #include <cohort/core/view/view.hpp>
 
 #include <cstddef>
+#include <cstdint>
+#include <memory>
 #include <type_traits>
 
 namespace cohort {
 namespace detail {
 
-template <class Space, class T, class Source>
-void copy_by_kernel(const Space& space, T* to, const Source& from, const CopyPlan& plan) {
-  Space::engine::for_each("cohort::deep_copy", RangePolicy<Space>(space, 0, plan.blocks),
-                          CopyBlock<T, Source>{to, from, plan});
+/// The elements of one side of a copy.
+template <class T, class Memory, std::size_t Rank>
+struct Side {
+  using value_type = T;
+  using memory_space = Memory;
+  using execution_space = typename Memory::execution_space;
+  static constexpr std::size_t rank = Rank;
+
+  Footprint footprint() const { return {data, sizeof(T), geometry}; }
+
+  T* data;
+  Geometry geometry;
+  int gpu;  ///< The only one whose kernels are sure to reach it, or any_gpu.
+};
+
+template <class V>
+int gpu_needed_for(const V& view) {
+  return host_reaches<typename V::memory_space> ? any_gpu : detail::gpu_of(view);
 }
 
-/// The pools keep a dropped View's memory until queued copies have run, but its elements are
-/// destroyed at once. So a copy of elements that have destructors is waited for.
-template <class T, class Space>
-void outlast_elements([[maybe_unused]] const Space& space) {
-  if constexpr (!std::is_trivially_destructible_v<T>) space.fence("cohort::deep_copy");
+template <class T, class V>
+Side<T, typename V::memory_space, V::rank()> side_of(const V& view) {
+  return {view.data(), view.impl_map().geometry(), detail::gpu_needed_for(view)};
+}
+
+template <class Space, class To, class Source>
+void copy_by_kernel(const Space& space, const To& to, const Source& from,
+                    const Geometry& from_geometry) {
+  using T = typename To::value_type;
+  const auto launch = [&](std::size_t count, const auto& kernel) {
+    Space::engine::for_each("cohort::deep_copy", RangePolicy<Space>(space, 0, count), kernel);
+  };
+  if constexpr (Space::runs_on_host) {
+    const CopyPlan plan = plan_blocks(to.geometry, from_geometry);
+    launch(plan.blocks, CopyBlock<T, Source>{to.data, from, plan});
+  } else {
+    for (const GridPlan& plan : plan_grids(to.geometry, from_geometry, space.concurrency())) {
+      if (plan.rank == 1) {
+        launch(plan.threads, GridCopy<T, Source, 1>(to.data, from, plan));
+      } else if constexpr (To::rank > 1) {
+        launch(plan.threads, GridCopy<T, Source, To::rank>(to.data, from, plan));
+      }
+    }
+  }
 }
 
 /// The space that moves bytes between two memory spaces: a device's, if either is on one.
@@ -38,57 +74,168 @@ using Mover =
 template <class Space, class... Views>
 inline constexpr bool reaches_all = (reaches<Space, typename Views::memory_space>() && ...);
 
-/// Calls `work(space)` if `space` can do it. Otherwise `Other` does it, in the order of `space`.
+/// Has an instance of `Other` on `gpu` do `work`, in the order of `space`.
+template <class Other, class Space, class Work>
+void on_other_space(const Space& space, int gpu, const Work& work) {
+  space.fence("cohort::deep_copy: before another space");
+  const auto other = detail::instance_on<Other>(gpu);
+  work(other);
+  other.fence("cohort::deep_copy: after another space");
+}
+
+/// Calls `work(space)` if its type is `Able` and it runs on `gpu`. Otherwise another instance does
+/// the work, of the type `Other` if need be.
 template <bool Able, class Other, class Space, class Work>
-void on_able_space(const Space& space, const Work& work) {
-  if constexpr (Able) {
+void on_able_space(const Space& space, int gpu, const Work& work) {
+  if constexpr (!Able) {
+    detail::on_other_space<Other>(space, gpu, work);
+  } else if (detail::runs_on(space, gpu)) {
     work(space);
-  } else {
-    space.fence("cohort::deep_copy: before another space");
-    const Other other;
-    work(other);
-    other.fence("cohort::deep_copy: after another space");
+  } else if constexpr (!Space::runs_on_host) {
+    detail::on_other_space<Space>(space, gpu, work);
   }
 }
 
 /// Copies within one memory space, or between two that some space reaches.
-template <class Space, class To, class From, class T, class U>
-void copy_elements(const Space& space, T* to, const Geometry& to_geometry, const U* from,
-                   const Geometry& from_geometry) {
+template <class Space, class To, class From>
+void copy_elements(const Space& space, const To& to, const From& from) {
   using Other = std::conditional_t<reaches_all<typename To::execution_space, To, From>,
                                    typename To::execution_space, typename From::execution_space>;
-  on_able_space<reaches_all<Space, To, From>, Other>(space, [&]<class Able>(const Able& able) {
-    copy_by_kernel(able, to, from, plan_copy(to_geometry, from_geometry, Able::runs_on_host));
-    outlast_elements<T>(able);
+  const int gpu = to.gpu != any_gpu ? to.gpu : from.gpu;
+  on_able_space<reaches_all<Space, To, From>, Other>(space, gpu, [&](const auto& able) {
+    const typename From::value_type* const source = from.data;
+    detail::copy_by_kernel(able, to, source, from.geometry);
   });
 }
 
+/// A vendor copies between any two GPUs, whichever its stream is on.
 template <class To, class From, class Space>
 void move_bytes(const Space& space, void* to, const void* from, std::size_t bytes) {
   constexpr bool able = std::is_same_v<Space, Mover<To, From>> || reaches_all<Space, To, From> ||
                         (!Space::runs_on_host && reaches_all<DefaultHostExecutionSpace, To, From>);
-  on_able_space<able, Mover<To, From>>(space, [&]<class Able>(const Able& mover) {
+  on_able_space<able, Mover<To, From>>(space, any_gpu, [&]<class Able>(const Able& mover) {
     Able::engine::copy_bytes(mover, to, from, bytes);
   });
 }
 
-/// Between spaces that cannot reach each other's memory, through a packed copy on each side.
-template <class Space, class To, class From>
-void copy_staged(const Space& space, const To& to, const From& from) {
-  using T = typename To::value_type;
-  const auto options = view_alloc("cohort::deep_copy staging", space, WithoutInitializing);
-  const Geometry packed = packed_like(to.impl_map().geometry());
-  const View<T*, typename From::memory_space> outgoing(options, to.size());
-  const bool is_direct = to.span_is_contiguous();
-  const View<T*, typename To::memory_space> incoming(options, is_direct ? 0 : to.size());
-
-  copy_elements<Space, From, From>(space, outgoing.data(), packed, from.data(),
-                                   from.impl_map().geometry());
-  move_bytes<To, From>(space, is_direct ? to.data() : incoming.data(), outgoing.data(),
-                       to.size() * sizeof(T));
-  if (is_direct) return;
-  copy_elements<Space, To, To>(space, to.data(), to.impl_map().geometry(), incoming.data(), packed);
+/// Room for a packed copy of `like`, on `gpu`, in memory of the kind of `Memory`. Elements that
+/// have an assignment of their own are constructed, because it may read them.
+template <class T, class Memory, class Space, class Like>
+auto staging_for(const Space& /*space*/, const Like& like, std::size_t count, int gpu,
+                 Tracker& owner) {
+  // The program's own memory space may be short of room, or have no default.
+  using Native = typename std::conditional_t<host_reaches<Memory> && reaches<Space, Memory>(),
+                                             Space, typename Memory::execution_space>::memory_space;
+  constexpr bool constructs = !std::is_trivially_copyable_v<T> &&
+                              std::is_default_constructible_v<T> && host_reaches<Native>;
+  constexpr auto how = constructs ? Initialization::sequential : Initialization::none;
+  const AllocationOptions<Absent, Absent, how> options{"cohort::deep_copy staging", {}, {}, gpu};
+  T* const data = detail::allocate_elements<T, Space, Native>(options, count, owner);
+  detail::expect_writes<Native>(data, count * sizeof(T));
+  return Side<T, Native, Like::rank>{data, packed_like(like.geometry), owner.gpu()};
 }
+
+/// Between memories that no kernel reaches both of, through a packed copy on each side.
+template <class Space, class To, class From>
+void copy_across(const Space& space, const To& to, const From& from, std::size_t count) {
+  using T = typename To::value_type;
+  Tracker owners[2];
+  const auto outgoing =
+      staging_for<T, typename From::memory_space>(space, to, count, from.gpu, owners[0]);
+  detail::copy_elements(space, outgoing, from);
+  if (merge_axes(to.geometry, outgoing.geometry).is_flat) {
+    return move_bytes<To, decltype(outgoing)>(space, to.data, outgoing.data, count * sizeof(T));
+  }
+  const auto incoming =
+      staging_for<T, typename To::memory_space>(space, to, count, to.gpu, owners[1]);
+  move_bytes<decltype(incoming), decltype(outgoing)>(space, incoming.data, outgoing.data,
+                                                     count * sizeof(T));
+  detail::copy_elements(space, to, incoming);
+}
+
+/// The bytes of a `T`, which can travel through staging without being constructed or counted.
+template <class T>
+struct __attribute__((may_alias)) BytesOf {
+  alignas(T) unsigned char bytes[sizeof(T)];
+};
+
+template <class T, class Memory, std::size_t Rank>
+auto as_plain_data(const Side<T, Memory, Rank>& side) {
+  if constexpr (std::is_trivially_destructible_v<T>) {
+    return side;
+  } else {
+    using Bytes = BytesOf<std::remove_const_t<T>>;
+    using Element = std::conditional_t<std::is_const_v<T>, const Bytes, Bytes>;
+    return Side<Element, Memory, Rank>{reinterpret_cast<Element*>(side.data), side.geometry,
+                                       side.gpu};
+  }
+}
+
+/// Reads all of `from` before it writes any of `to`.
+template <class Space, class To, class From>
+void copy_overlapping(const Space& space, const To& to, const From& from, std::size_t count,
+                      [[maybe_unused]] const char* label) {
+  using T = typename To::value_type;
+  if constexpr (std::is_copy_assignable_v<T> && (std::is_trivially_destructible_v<T> ||
+                                                 (Space::runs_on_host && reaches_all<Space, To> &&
+                                                  std::is_default_constructible_v<T>))) {
+    Tracker owner;
+    const auto saved = staging_for<T, typename To::memory_space>(space, to, count, to.gpu, owner);
+    detail::copy_elements(space, saved, from);
+    detail::copy_elements(space, to, saved);
+    detail::keep_alive(space, owner);
+  } else {
+    fail(
+        "deep_copy: View \"%s\" overlaps its source, and no temporary can be made of its elements. "
+        "Copy through a View of your own.",
+        label);
+  }
+}
+
+/// Copies any layouts and element types, by kernels.
+template <class Space, class To, class From>
+void copy_sides(const Space& space, const To& to, const From& from, std::size_t count,
+                bool spans_meet, const char* label) {
+  using T = typename To::value_type;
+  constexpr bool same_type = std::is_same_v<const T, typename From::value_type>;
+  constexpr bool has_kernel = reaches_all<Space, To, From> ||
+                              reaches_all<typename To::execution_space, To, From> ||
+                              reaches_all<typename From::execution_space, To, From>;
+  constexpr bool on_gpus =
+      !host_reaches<typename To::memory_space> && !host_reaches<typename From::memory_space>;
+  if constexpr (has_kernel) {
+    if (spans_meet && may_overlap(to.footprint(), from.footprint())) {
+      return detail::copy_overlapping(space, to, from, count, label);
+    }
+    if (to.gpu == from.gpu || to.gpu == any_gpu || from.gpu == any_gpu) {
+      return detail::copy_elements(space, to, from);
+    }
+  }
+  if constexpr (has_kernel && !on_gpus) {
+    return;
+  } else if constexpr (same_type || std::is_trivially_destructible_v<T>) {
+    detail::copy_across(space, as_plain_data(to), as_plain_data(from), count);
+  } else {
+    fail(
+        "deep_copy cannot convert the elements of \"%s\" on their way. Copy them as they are "
+        "first.",
+        label);
+  }
+}
+
+/// Whether the ranges from each View's first byte to its last have any in common.
+template <class To, class From>
+bool spans_meet(const To& to, const From& from) {
+  const auto a = reinterpret_cast<std::uintptr_t>(to.data());
+  const auto b = reinterpret_cast<std::uintptr_t>(from.data());
+  return a - b < from.span() * sizeof(*from.data()) || b - a < to.span() * sizeof(*to.data());
+}
+
+/// Whether a device could write the elements of `To`, but would not count the Views in them.
+template <class Space, class To, class... From>
+inline constexpr bool host_may_own =
+    !Space::runs_on_host && !std::is_trivially_destructible_v<typename To::value_type> &&
+    reaches_all<DefaultHostExecutionSpace, To, From...>;
 
 template <class Space, class To, class From>
 void copy_views(const Space& space, const To& to, const From& from) {
@@ -96,59 +243,87 @@ void copy_views(const Space& space, const To& to, const From& from) {
   static_assert(!std::is_const_v<T>, "deep_copy cannot write to a View of const: drop the const");
   static_assert(To::rank() == From::rank(),
                 "deep_copy needs Views of the same rank: take a subview of one");
+  using ToMemory = typename To::memory_space;
+  using FromMemory = typename From::memory_space;
+  constexpr bool same_type = std::is_same_v<T, typename From::non_const_value_type>;
   constexpr bool has_kernel = reaches_all<Space, To, From> ||
-                              reaches_all<typename To::execution_space, To, From> ||
-                              reaches_all<typename From::execution_space, To, From>;
-  constexpr bool as_bytes = std::is_same_v<T, typename From::non_const_value_type> &&
-                            (std::is_trivially_copyable_v<T> || !has_kernel);
+                              reaches_all<typename ToMemory::execution_space, To, From> ||
+                              reaches_all<typename FromMemory::execution_space, To, From>;
+  constexpr bool as_bytes = same_type && (std::is_trivially_copyable_v<T> || !has_kernel);
+  if constexpr (host_may_own<Space, To, From>) {
+    if (to.impl_track().destroys_on_host()) {
+      return on_other_space<Deferred<DefaultHostExecutionSpace, To>>(
+          space, any_gpu, [&](const auto& host) { detail::copy_views(host, to, from); });
+    }
+  }
 
   const Geometry to_geometry = to.impl_map().geometry();
   const Geometry from_geometry = from.impl_map().geometry();
   require_same_extents(to.impl_track().label(), to_geometry, from.impl_track().label(),
                        from_geometry);
   if (to.size() == 0 || to.data() == nullptr || from.data() == nullptr) return;
+  const bool meet = detail::spans_meet(to, from);
+  if constexpr (same_type) {
+    if (meet && to.data() == from.data() && have_same_strides(to_geometry, from_geometry)) return;
+  }
+  const std::size_t bytes = to.size() * sizeof(T);
+  if (to.span_is_contiguous()) detail::expect_writes<ToMemory>(to.data(), bytes);
 
-  constexpr bool always_flat = as_bytes && To::rank() <= 1 && To::map_type::always_contiguous &&
-                               From::map_type::always_contiguous;
-  if constexpr (as_bytes) {
-    if (always_flat || plan_copy(to_geometry, from_geometry, false).is_flat) {
-      if (to.data() == from.data()) return;
-      return move_bytes<To, From>(space, to.data(), from.data(), to.size() * sizeof(T));
+  // The host moves overlapping bytes in the right order. A vendor's copy need not.
+  constexpr bool may_meet = !has_kernel || (Space::runs_on_host && reaches_all<Space, To, From>);
+  constexpr bool always_flat = as_bytes && may_meet && To::rank() <= 1 &&
+                               To::map_type::always_contiguous && From::map_type::always_contiguous;
+  if (always_flat ||
+      (as_bytes && (may_meet || !meet) && merge_axes(to_geometry, from_geometry).is_flat)) {
+    if constexpr (as_bytes) move_bytes<To, From>(space, to.data(), from.data(), bytes);
+  } else if constexpr (!always_flat) {
+    detail::copy_sides(space, side_of<T>(to), side_of<typename From::const_value_type>(from),
+                       to.size(), meet, to.impl_track().label());
+  }
+  detail::keep_alive(space, to.impl_track(), from.impl_track());
+}
+
+template <class Space, class To>
+void fill_elements(const Space& space, const To& to, const typename To::const_value_type& value) {
+  using T = typename To::value_type;
+  constexpr bool as_bytes = std::is_trivially_copyable_v<T>;
+  constexpr bool as_pattern = as_bytes && Space::runs_on_host && 64 % sizeof(T) == 0;
+  if (to.span_is_contiguous()) {
+    const std::size_t bytes = to.size() * sizeof(T);
+    detail::expect_writes<typename To::memory_space>(to.data(), bytes);
+    if constexpr (as_bytes) {
+      if (is_all_zero(&value, sizeof(T))) return Space::engine::zero_bytes(space, to.data(), bytes);
+    }
+    if constexpr (as_pattern) {
+      return Space::engine::fill_bytes(space, to.data(), bytes, &value, sizeof(T));
     }
   }
-  if constexpr (!always_flat && has_kernel) {
-    copy_elements<Space, To, From>(space, to.data(), to_geometry, from.data(), from_geometry);
-  } else if constexpr (!always_flat) {
-    copy_staged(space, to, from);
+  if constexpr (!as_pattern || !To::map_type::always_contiguous) {
+    const auto side = side_of<T>(to);
+    if constexpr (Space::runs_on_host &&
+                  (!std::is_trivially_destructible_v<T> || sizeof(T) > 256)) {
+      detail::copy_by_kernel(space, side, RepeatedFromHeap<T>{std::make_shared<const T>(value)},
+                             side.geometry);
+    } else {
+      detail::copy_by_kernel(space, side, Repeated<T>{value}, side.geometry);
+    }
   }
 }
 
 template <class Space, class To>
 void fill_view(const Space& space, const To& to, const typename To::const_value_type& value) {
-  using T = typename To::value_type;
-  static_assert(!std::is_const_v<T>, "deep_copy cannot write to a View of const: drop the const");
+  static_assert(!std::is_const_v<typename To::value_type>,
+                "deep_copy cannot write to a View of const: drop the const");
   if (to.size() == 0 || to.data() == nullptr) return;
-  on_able_space<reaches_all<Space, To>, typename To::execution_space>(
-      space, [&]<class Able>(const Able& able) {
-        constexpr bool as_bytes = std::is_trivially_copyable_v<T>;
-        constexpr bool as_pattern = as_bytes && Able::runs_on_host && 64 % sizeof(T) == 0;
-        const std::size_t bytes = to.size() * sizeof(T);
-        if constexpr (as_bytes) {
-          if (to.span_is_contiguous()) {
-            if (is_all_zero(&value, sizeof(T)))
-              return Able::engine::zero_bytes(able, to.data(), bytes);
-            if constexpr (as_pattern) {
-              return Able::engine::fill_bytes(able, to.data(), bytes, &value, sizeof(T));
-            }
-          }
-        }
-        if constexpr (!as_pattern || !To::map_type::always_contiguous) {
-          const Geometry geometry = to.impl_map().geometry();
-          copy_by_kernel(able, to.data(), Repeated<T>{value},
-                         plan_copy(geometry, geometry, Able::runs_on_host));
-          outlast_elements<T>(able);
-        }
-      });
+  const auto fill = [&](const auto& able) { detail::fill_elements(able, to, value); };
+  if constexpr (host_may_own<Space, To>) {
+    if (to.impl_track().destroys_on_host()) {
+      return on_other_space<Deferred<DefaultHostExecutionSpace, To>>(space, any_gpu, fill);
+    }
+  }
+  on_able_space<reaches_all<Space, To>, typename To::execution_space>(space, gpu_needed_for(to),
+                                                                      fill);
+  detail::keep_alive(space, to.impl_track());
 }
 
 template <class To, class From>
@@ -163,18 +338,19 @@ CopyScope open_copy(const To& to, const From& from) {
 template <class T, class Like>
 using HostValue = View<T, Deferred<HostSpace, Like>, MemoryUnmanaged>;
 
-/// Runs `work` on the default instance of `Space`, after all other work and before any more.
+/// Runs `work` on an instance of `Space` on `gpu`, after all other work and before any more.
 template <class Space, class Work>
-void between_fences(const Work& work) {
+void between_fences(int gpu, const Work& work) {
   cohort::fence("cohort::deep_copy: before");
-  const Space space;
+  const auto space = detail::instance_on<Space>(gpu);
   work(space);
   space.fence("cohort::deep_copy: after");
 }
 
 }  // namespace detail
 
-/// Copies `source` to `destination`, which has the same extents, in the order of `space`.
+/// Copies `source` to `destination`, which has the same extents, in the order of `space`. If they
+/// overlap, `destination` gets the values that `source` had before.
 template <ExecutionSpace Space, class D1, class... P1, class D2, class... P2>
 void deep_copy(const Space& space, const View<D1, P1...>& destination,
                const View<D2, P2...>& source) {
@@ -203,14 +379,21 @@ void deep_copy(const Space& space, typename ViewTraits<D, P...>::non_const_value
 
 template <class D1, class... P1, class D2, class... P2>
 void deep_copy(const View<D1, P1...>& destination, const View<D2, P2...>& source) {
-  detail::between_fences<detail::Mover<View<D1, P1...>, View<D2, P2...>>>(
-      [&](const auto& space) { cohort::deep_copy(space, destination, source); });
+  using Space = detail::Mover<View<D1, P1...>, View<D2, P2...>>;
+  int gpu = detail::any_gpu;
+  if constexpr (!Space::runs_on_host) {
+    gpu = detail::gpu_of(destination);
+    if (gpu == detail::any_gpu) gpu = detail::gpu_of(source);
+  }
+  detail::between_fences<Space>(
+      gpu, [&](const auto& space) { cohort::deep_copy(space, destination, source); });
 }
 
 template <class D, class... P>
 void deep_copy(const View<D, P...>& destination,
                typename ViewTraits<D, P...>::const_value_type& value) {
   detail::between_fences<typename ViewTraits<D, P...>::execution_space>(
+      detail::gpu_of(destination),
       [&](const auto& space) { cohort::deep_copy(space, destination, value); });
 }
 

@@ -82,7 +82,7 @@ struct LayoutStride {
 
 enum MemoryTraitsFlags {
   Unmanaged = 0x01,     ///< The View does not keep its memory alive.
-  RandomAccess = 0x02,  ///< A hint; it does not change what the View does.
+  RandomAccess = 0x02,  ///< A View of const may be read through a GPU's read-only cache.
   Atomic = 0x04,        ///< Every access through the View is atomic.
   Restrict = 0x08,      ///< A hint.
   Aligned = 0x10,       ///< A hint.

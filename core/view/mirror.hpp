@@ -39,6 +39,31 @@ inline constexpr bool is_own_mirror =
     (Present<typename MirrorSpace<Given...>::type> ||
      !std::is_const_v<typename Source::value_type>);
 
+/// The GPU that an argument of a call for a mirror names, or any_gpu. A default instance names
+/// none, as it often stands only for its type.
+template <class Given>
+int gpu_asked_by([[maybe_unused]] const Given& given) {
+  if constexpr (Options<Given>) {
+    return detail::gpu_named_by(given);
+  } else if constexpr (requires { given.impl_gpu(); }) {
+    return given.impl_gpu();
+  } else if constexpr (requires { given.device_id(); }) {
+    return given == Given() ? any_gpu : given.device_id();
+  } else {
+    return any_gpu;
+  }
+}
+
+/// Whether `source` lies on another GPU than the one that is asked for.
+template <class Source, class... Given>
+bool is_elsewhere([[maybe_unused]] const Source& source, [[maybe_unused]] const Given&... given) {
+  if constexpr (!host_reaches<typename Source::memory_space>) {
+    return ((gpu_asked_by(given) != any_gpu && gpu_asked_by(given) != gpu_of(source)) || ...);
+  } else {
+    return false;
+  }
+}
+
 template <class... Given>
 auto mirror_options(const Given&... given) {
   if constexpr ((Options<Given> || ...)) {
@@ -53,6 +78,8 @@ auto mirror_options(const Given&... given) {
 template <class Source, class... Given>
 Mirror<Source, Given...> new_mirror(const Source& source, const Given&... given) {
   auto options = detail::mirror_options(given...);
+  ((options.gpu = detail::gpu_asked_by(given)), ...);
+  if (options.gpu == any_gpu) options.gpu = detail::gpu_of(source);
   if (options.label.empty()) options.label = source.label() + "_mirror";
   auto layout = source.layout();
   if constexpr (decltype(layout)::is_extent_constructible) layout.stride = unspecified_extent;
@@ -65,10 +92,34 @@ auto mirror_if_needed(const Source& source, [[maybe_unused]] const Given&... giv
     return detail::new_mirror(source, given...);
   } else if constexpr (Present<typename MirrorSpace<Given...>::type> ||
                        !std::is_convertible_v<Source, Mirror<Source>>) {
+    if constexpr (Source::is_managed && !host_reaches<typename Source::memory_space>) {
+      if (detail::is_elsewhere(source, given...))
+        return Source(detail::new_mirror(source, given...));
+    }
     return source;
   } else {
     return Mirror<Source>(source);
   }
+}
+
+template <class Source, Options Given>
+Mirror<Source, Given> copied_mirror(const Source& source, const Given& given) {
+  using Memory = typename Given::memory_type;
+  // Host code assigns such elements, which must exist first. Others are copied as bytes.
+  constexpr bool constructs = !std::is_trivially_destructible_v<typename Source::value_type> &&
+                              std::is_default_constructible_v<typename Source::value_type> &&
+                              host_reaches<Memory> && host_reaches<typename Source::memory_space>;
+  using How = std::conditional_t<constructs, SequentialHostInit_t, WithoutInitializing_t>;
+  auto options =
+      view_alloc(given.label.empty() ? source.label() : given.label, How(), given.memory);
+  options.gpu = detail::gpu_named_by(given);
+  auto mirror = detail::new_mirror(source, options);
+  if constexpr (Present<typename Given::execution_type>) {
+    cohort::deep_copy(given.execution, mirror, source);
+  } else {
+    cohort::deep_copy(mirror, source);
+  }
+  return mirror;
 }
 
 }  // namespace detail
@@ -100,30 +151,29 @@ template <detail::Options Options, class D, class... P>
 auto create_mirror_view_and_copy(const Options& options, const View<D, P...>& source) {
   static_assert(detail::Present<typename Options::memory_type>,
                 "create_mirror_view_and_copy needs a memory space in its view_alloc");
-  constexpr bool is_ordered = detail::Present<typename Options::execution_type>;
-  if constexpr (detail::is_own_mirror<View<D, P...>, Options>) {
-    if constexpr (!is_ordered) cohort::fence("cohort::create_mirror_view_and_copy");
+  using Source = View<D, P...>;
+  if constexpr (detail::is_own_mirror<Source, Options>) {
+    if constexpr (Source::is_managed && !detail::host_reaches<typename Source::memory_space>) {
+      if (detail::is_elsewhere(source, options))
+        return Source(detail::copied_mirror(source, options));
+    }
+    if constexpr (!detail::Present<typename Options::execution_type>) {
+      cohort::fence("cohort::create_mirror_view_and_copy");
+    }
     return source;
   } else {
-    const std::string label = options.label.empty() ? source.label() : options.label;
-    auto mirror =
-        detail::new_mirror(source, view_alloc(label, WithoutInitializing, options.memory));
-    if constexpr (is_ordered) {
-      cohort::deep_copy(options.execution, mirror, source);
-    } else {
-      cohort::deep_copy(mirror, source);
-    }
-    return mirror;
+    return detail::copied_mirror(source, options);
   }
 }
 
 template <AnySpace Space, class D, class... P>
-auto create_mirror_view_and_copy(const Space& /*space*/, const View<D, P...>& source,
+auto create_mirror_view_and_copy(const Space& space, const View<D, P...>& source,
                                  std::string_view label = {}) {
   using Result = std::conditional_t<detail::is_own_mirror<View<D, P...>, Space>, View<D, P...>,
                                     detail::Mirror<View<D, P...>, Space>>;
-  return Result(cohort::create_mirror_view_and_copy(
-      view_alloc(label, typename Space::memory_space()), source));
+  auto options = view_alloc(label, typename Space::memory_space());
+  options.gpu = detail::gpu_asked_by(space);
+  return Result(cohort::create_mirror_view_and_copy(options, source));
 }
 
 }  // namespace cohort

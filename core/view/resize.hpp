@@ -22,9 +22,9 @@ auto options_to_replace(const V& view, const Given& given) {
   if constexpr (Options<Given>) {
     Given options = given;
     options.label = view.label();
-    return options;
+    return detail::beside(view, options);
   } else {
-    return view_alloc(view.label(), given);
+    return detail::beside(view, view_alloc(view.label(), given));
   }
 }
 
@@ -55,13 +55,13 @@ bool needs_new_memory(const V& view, const typename V::array_layout& layout) {
 template <class V>
 auto corner_of(const V& view, const Geometry& common) {
   using Result = View<DataType<typename V::value_type, Shape<V::rank()>>, LayoutStride,
-                      typename V::device_type, MemoryUnmanaged>;
+                      typename V::device_type>;
   LayoutStride layout;
   for (std::size_t r = 0; r != V::rank(); ++r) {
     layout.dimension[r] = common.extents[r];
     layout.stride[r] = view.stride(r);
   }
-  return Result(view.data(), layout);
+  return Result(view.impl_track(), view.data(), typename Result::map_type(layout));
 }
 
 }  // namespace detail

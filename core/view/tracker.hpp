@@ -9,6 +9,9 @@
 
 namespace cohort::detail {
 
+/// In place of a GPU's number, for memory that belongs to no particular one.
+inline constexpr int any_gpu = -1;
+
 /// Memory that several Views share. The last one to go deletes this.
 class SharedAllocation {
  public:
@@ -23,6 +26,10 @@ class SharedAllocation {
   void retain() noexcept;
   void release() noexcept;
 
+  int gpu = any_gpu;
+  /// Whether host code will destroy the elements, so that the Views inside them keep counts.
+  bool destroys_on_host = false;
+
  private:
   int count_ = 1;
   std::string label_;
@@ -33,6 +40,9 @@ extern constinit thread_local bool borrowing;
 
 /// A counted or borrowed reference to a SharedAllocation. Copies of a borrowed reference are
 /// borrowed too, so kernels copy Views and take subviews without writing to a shared count.
+///
+/// A move is a copy, so that no pointer beside a Tracker is left dangling. An owner that clears its
+/// pointers too moves with take().
 class Tracker {
  public:
   Tracker() = default;
@@ -48,9 +58,6 @@ class Tracker {
     }))
     static_cast<void>(may_own);
   }
-  COHORT_FORCEINLINE_FUNCTION Tracker(Tracker&& other) noexcept : bits_(other.bits_) {
-    other.bits_ = borrowed;
-  }
   COHORT_FORCEINLINE_FUNCTION Tracker& operator=(Tracker other) noexcept {
     const std::uintptr_t old = bits_;
     bits_ = other.bits_;
@@ -61,6 +68,17 @@ class Tracker {
     COHORT_IF_ON_HOST((if (owns()) allocation()->release();))
   }
 
+  /// Hands the reference over, and leaves this empty.
+  COHORT_FORCEINLINE_FUNCTION Tracker take() noexcept {
+    const std::uintptr_t bits = bits_;
+    bits_ = borrowed;
+    return Tracker(bits);
+  }
+
+  int gpu() const { return allocation() != nullptr ? allocation()->gpu : any_gpu; }
+  bool destroys_on_host() const {
+    return allocation() != nullptr && allocation()->destroys_on_host;
+  }
   COHORT_FUNCTION int use_count() const {
     int count = 0;
     COHORT_IF_ON_HOST((if (allocation() != nullptr) count = allocation()->use_count();))
@@ -75,6 +93,8 @@ class Tracker {
  private:
   static constexpr std::uintptr_t borrowed = 1;
 
+  COHORT_FORCEINLINE_FUNCTION explicit Tracker(std::uintptr_t bits) : bits_(bits) {}
+
   COHORT_FORCEINLINE_FUNCTION bool owns() const { return (bits_ & borrowed) == 0; }
   COHORT_ALWAYS_INLINE SharedAllocation* allocation() const {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the low bit of the address is a flag
@@ -83,6 +103,13 @@ class Tracker {
 
   std::uintptr_t bits_ = borrowed;
 };
+
+/// Keeps `owners` alive until `space` has done its present work, which has only their addresses.
+/// A device's work needs no such help: an allocation that it could touch waits for it.
+template <class Space, class... Owners>
+void keep_alive([[maybe_unused]] const Space& space, [[maybe_unused]] const Owners&... owners) {
+  if constexpr (Space::runs_on_host) Space::engine::keep_alive(space, owners...);
+}
 
 /// While this lives, the Views that this thread copies borrow. The originals must outlive them.
 struct Borrowing {

@@ -6,6 +6,7 @@
 #include <cohort/core/view/allocation.hpp>
 #include <cohort/core/view/checks.hpp>
 #include <cohort/core/view/mapping.hpp>
+#include <cohort/core/view/read_only.hpp>
 #include <cohort/core/view/tracker.hpp>
 #include <cohort/core/view/traits.hpp>
 #include <cohort/core/view/view_alloc.hpp>
@@ -65,8 +66,10 @@ class View : public ViewTraits<Data, Properties...> {
   using typename traits::value_type;
 
   using pointer_type = value_type*;
-  using reference_type = std::conditional_t<memory_traits::is_atomic,
-                                            detail::AtomicReference<value_type>, value_type&>;
+  using reference_type =
+      std::conditional_t<memory_traits::is_atomic, detail::AtomicReference<value_type>,
+                         std::conditional_t<detail::loads_read_only<traits>,
+                                            std::remove_cv_t<value_type>, value_type&>>;
   using type = View<typename traits::data_type, array_layout, device_type, memory_traits>;
   using array_type = type;
   using const_type =
@@ -86,9 +89,23 @@ class View : public ViewTraits<Data, Properties...> {
 
   static constexpr detail::RankConstant<traits::rank> rank = {};
   static constexpr detail::RankConstant<traits::rank_dynamic> rank_dynamic = {};
-  static constexpr bool reference_type_is_lvalue_reference = !memory_traits::is_atomic;
+  static constexpr bool reference_type_is_lvalue_reference = std::is_reference_v<reference_type>;
 
   View() = default;
+  View(const View&) = default;
+  /// Leaves `other` empty, like a View made by default.
+  COHORT_FORCEINLINE_FUNCTION View(View&& other) noexcept
+      : tracker_(other.tracker_.take()), data_(other.data_), map_(other.map_) {
+    other.data_ = nullptr;
+    other.map_ = map_type();
+  }
+  /// By value, because the source may lie in the memory that this View lets go of.
+  COHORT_FORCEINLINE_FUNCTION View& operator=(View other) noexcept {
+    data_ = other.data_;
+    map_ = other.map_;
+    tracker_ = other.tracker_.take();
+    return *this;
+  }
 
   /// Allocates as view_alloc says. The elements are value-initialized unless it says otherwise.
   template <detail::Options Options>
@@ -167,7 +184,11 @@ class View : public ViewTraits<Data, Properties...> {
       element = data_ + map_.offset(indices...);
     }
     COHORT_HOOK(detail::hooks::element_used<memory_space>(tracker_, element));
-    return static_cast<reference_type>(*element);
+    if constexpr (detail::loads_read_only<traits>) {
+      return detail::load_read_only(element);
+    } else {
+      return static_cast<reference_type>(*element);
+    }
   }
   template <detail::IndexLike Index>
     requires(traits::rank == 1)

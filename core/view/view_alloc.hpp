@@ -3,6 +3,7 @@
 
 #include <cohort/core/find_type.hpp>
 #include <cohort/core/type_traits.hpp>
+#include <cohort/core/view/tracker.hpp>
 
 #include <string>
 #include <string_view>
@@ -38,6 +39,7 @@ struct AllocationOptions {
   std::string label;
   Execution execution;
   Memory memory;
+  int gpu = any_gpu;  ///< Where to allocate, unless `execution` or `memory` says.
 };
 
 template <class Execution, class Memory, Initialization How>

@@ -30,6 +30,7 @@ struct State {
   std::mutex mutex;
   std::map<char*, Mapping> mappings;
   std::size_t used[device_count] = {};
+  bool reaches_peer[device_count][device_count] = {};
   struct sigaction earlier_handler{};
 };
 
@@ -47,7 +48,10 @@ void protect(int device, int rights) {
   const std::lock_guard lock(state().mutex);
   for (const auto& [start, mapping] : state().mappings) {
     if (mapping.kind != Memory::device) continue;
-    if (device == every_device || mapping.device == device) protect(start, mapping.bytes, rights);
+    if (device == every_device || mapping.device == device ||
+        state().reaches_peer[device][mapping.device]) {
+      protect(start, mapping.bytes, rights);
+    }
   }
 }
 
@@ -156,6 +160,16 @@ void release(Memory, int, void* address) noexcept {
   if (node.mapped().kind == Memory::device)
     state().used[node.mapped().device] -= node.mapped().bytes;
   --emulator::live_objects;
+}
+
+int device_of(const void* address) {
+  return emulator::device_at(static_cast<char*>(const_cast<void*>(address)));
+}
+
+// Only devices 2 and 3 are linked, so that both kinds of node can be tried.
+void enable_peer_access(int device, int peer) {
+  const std::lock_guard lock(state().mutex);
+  state().reaches_peer[device][peer] = device >= 2 && peer >= 2;
 }
 
 std::size_t free_bytes(int device) {

@@ -39,8 +39,6 @@ class Handle {
   int device() const;
   const vendor::DeviceFacts& facts() const;
   int concurrency() const;
-  /// The Milestone::queue of this instance.
-  const void* queue() const;
   /// From now on the instance assumes that the stream may hold work of the user's.
   void* expose_stream() const;
 

@@ -217,8 +217,6 @@ int Handle::concurrency() const {
   return static_cast<int>(device.multiprocessors * device.threads_per_multiprocessor);
 }
 
-const void* Handle::queue() const { return use("allocating on").timeline.get(); }
-
 void* Handle::expose_stream() const {
   Instance& instance = use("taking the stream of");
   instance.is_exposed = true;

@@ -85,7 +85,6 @@ class SpaceBase {
   friend bool operator==(const Self& a, const Self& b) { return a.handle_ == b.handle_; }
 
   std::uint32_t impl_instance_id() const noexcept { return handle_.id(); }
-  const void* impl_queue() const { return handle_.queue(); }
   const Handle& impl_handle() const { return handle_; }
 
  private:

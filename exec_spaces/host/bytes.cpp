@@ -141,6 +141,11 @@ void Engine::copy_bytes(const Handle& space, void* to, const void* from, std::si
       .run_on(space);
 }
 
+void Engine::keep_alive(const Handle& space, const Tracker& first, const Tracker& second) {
+  // The task does nothing, but it is destroyed in the queue's order.
+  if (space.impl_instance().is_deferred()) host_task(space, [first, second] {});
+}
+
 void Engine::zero_bytes(const Handle& space, void* to, std::size_t bytes) {
   Transfer<Repeats>{static_cast<char*>(to), {}, bytes}.run_on(space);
 }

@@ -28,7 +28,7 @@ class HaloExchange {
   }
 
   HaloExchange(const Field& like, MPI_Comm grid, int width = 1, Halo cells = Halo::full)
-      : HaloExchange(Space(), like, grid, width, cells) {}
+      : HaloExchange(detail::home_instance<Field, Space>(like), like, grid, width, cells) {}
 
   /// Waits for the instance's work, and sends. Until finish(), other work may read all of `field`
   /// but its ghost cells, and write all that is further than the width from them.

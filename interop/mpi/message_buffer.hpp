@@ -85,7 +85,8 @@ class MessageBuffer {
   template <class Buffer>
   static T* reserve(Buffer& buffer, const V& view) {
     if (buffer.size() != view.size()) {
-      buffer = Buffer(view_alloc("cohort::mpi buffer", WithoutInitializing), view.size());
+      buffer =
+          Buffer(beside(view, view_alloc("cohort::mpi buffer", WithoutInitializing)), view.size());
     }
     return buffer.data();
   }
@@ -113,7 +114,7 @@ class MessageBuffer {
   template <class To, class From>
   void copy_now(const To& to, const From& from) {
     if (!std::exchange(has_plan_, true)) {
-      copier_.plan = plan_copy(to.impl_map().geometry(), from.impl_map().geometry(), true);
+      copier_.plan = plan_blocks(to.impl_map().geometry(), from.impl_map().geometry());
     }
     copier_.to = to.data();
     copier_.from = from.data();

@@ -14,25 +14,84 @@
 #include <map>
 #include <mutex>
 #include <ostream>
+#include <stdexcept>
 #include <utility>
 #include <vector>
 
 namespace cohort::detail::device {
 namespace {
 
+/// Counts the waits for all streams of one device. It is never destroyed, so milestones can use it.
+struct DeviceWaits {
+  void wait() {
+    const std::uint64_t ticket = ++begun;
+    const auto finish = [&] {
+      for (auto known = ended.load();
+           known < ticket && !ended.compare_exchange_weak(known, ticket);) {
+      }
+    };
+    try {
+      vendor::synchronize_device(device);
+    } catch (...) {
+      finish();  // A wait that fails leaves no work running.
+      throw;
+    }
+    finish();
+  }
+
+  /// Reached when a wait that begins from now on has ended.
+  Milestone next() {
+    const auto reached = [this, before = begun.load()] { return ended > before; };
+    return {this, reached, [this, reached] {
+              try {
+                if (!reached() && may_call_vendor()) wait();
+              } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch)
+                // A kernel's fault is sticky, so the next fence reports it.
+              }
+            }};
+  }
+
+  const int device;
+  DeviceWaits* const older;
+  std::atomic<bool> is_in_use = false;
+  std::atomic<std::uint64_t> begun = 0;
+  std::atomic<std::uint64_t> ended = 0;
+};
+
+/// A list that only grows, which the pools read without a lock.
+constinit std::atomic<DeviceWaits*> newest_waits = nullptr;
+
+/// Needs the lock of the State.
+DeviceWaits& waits_of(int device) {
+  for (DeviceWaits* each = newest_waits; each != nullptr; each = each->older) {
+    if (each->device == device) return *each;
+  }
+  return *(newest_waits = new DeviceWaits{device, newest_waits});
+}
+
 /// As in Kokkos, a global fence also waits for the user's own streams on each device in use.
 struct Context final : Queue {
   explicit Context(int number)
-      : device(number), facts(vendor::describe_device(number)), locks(number) {}
+      : device(number),
+        facts(vendor::describe_device(number)),
+        locks(number),
+        waits(waits_of(number)) {
+    waits.is_in_use = true;
+  }
+  ~Context() override {
+    waits.is_in_use = false;
+    waits.ended = ++waits.begun;  // finalize() has waited.
+  }
 
   void join_global_fence() override {
-    if (may_call_vendor()) vendor::synchronize_device(device);
+    if (may_call_vendor()) waits.wait();
   }
   void add_pending(std::vector<Milestone>&) override {}
 
   const int device;
   const vendor::DeviceFacts facts;
   LockTable locks;
+  DeviceWaits& waits;
 };
 
 struct State {
@@ -99,6 +158,11 @@ bool is_default(int device) { return device == state().choice.id; }
 
 int default_device_sharers() { return state().choice.sharers; }
 
+int device_at(const void* address) {
+  const bool can_ask = address != nullptr && count() > 1 && is_running() && may_call_vendor();
+  return can_ask ? vendor::device_of(address) : -1;
+}
+
 const vendor::DeviceFacts& context(int device) {
   require_device();
   State& self = state();
@@ -116,6 +180,12 @@ const vendor::DeviceFacts& context(int device) {
       state().contexts.erase(int{found.device});
     });
     register_queue(found);
+    // Only among the devices in use: enabling it starts a context, which takes memory.
+    for (const auto& [other, unused] : self.contexts) {
+      if (other == device) continue;
+      vendor::enable_peer_access(device, other);
+      vendor::enable_peer_access(other, device);
+    }
   }
   return found.facts;
 }
@@ -127,6 +197,12 @@ void share_lock_tables() {
   const std::lock_guard lock(self.mutex);
   for (auto& [device, context] : self.contexts) context.locks.share();
   self.lock_pointers_set = arrivals;
+}
+
+void add_work_of_all_streams(std::vector<Milestone>& milestones) {
+  for (DeviceWaits* each = newest_waits; each != nullptr; each = each->older) {
+    if (each->is_in_use) milestones.push_back(each->next());
+  }
 }
 
 void release_when_allowed(std::function<void()> release) {

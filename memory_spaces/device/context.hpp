@@ -2,10 +2,12 @@
 // device, and ends at finalize. The device is never reset, because other libraries may use it.
 #pragma once
 
+#include <cohort/core/runtime/queue.hpp>
 #include <cohort/devices/driver.hpp>
 
 #include <functional>
 #include <iosfwd>
+#include <vector>
 
 namespace cohort::detail::device {
 
@@ -25,11 +27,18 @@ bool is_default(int device);
 /// The ranks of this node that share the default device.
 int default_device_sharers();
 
+/// The device whose own memory holds `address`, or -1 if there is none or only one to choose from.
+int device_at(const void* address);
+
 /// Starts the context of `device` if need be. Fails if there is no such device.
 const vendor::DeviceFacts& context(int device);
 
 /// Gives the devices' lock tables to any shared library loaded since. Call it before each launch.
 void share_lock_tables();
+
+/// Appends a point that is reached once every stream of the devices in use, the program's own too,
+/// has done its present work. A vendor tells that only by waiting. Makes no vendor call itself.
+void add_work_of_all_streams(std::vector<Milestone>& milestones);
 
 /// True on a thread that is running a host task for a stream, where vendors forbid their calls.
 extern constinit thread_local bool inside_task;

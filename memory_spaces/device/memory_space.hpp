@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cohort/core/concepts.hpp>
+#include <cohort/core/view/tracker.hpp>
+#include <cohort/memory_spaces/device/context.hpp>
 #include <cohort/memory_spaces/device/pools.hpp>
 
 #include <concepts>
@@ -27,15 +29,16 @@ class MemorySpaceBase {
   /// Memory of the default device.
   MemorySpaceBase() = default;
 
-  /// Memory of the device of `space`, to be used first by work on `space`.
+  /// Memory of the device of `space`.
   template <std::same_as<Execution> Space>
     requires(kind == vendor::Memory::device)
-  explicit MemorySpaceBase(const Space& space)
-      : device_(space.device_id()), pool_(&device_pool(device_)), queue_(space.impl_queue()) {}
+  explicit MemorySpaceBase(const Space& space) {
+    move_to(space.device_id());
+  }
 
   /// Null for 0 bytes. `label` must live until deallocate(). Fails when memory is exhausted.
   void* allocate(const char* label, std::size_t bytes) const {
-    return home().allocate(label, bytes, queue_);
+    return home().allocate(label, bytes);
   }
   void* allocate(std::size_t bytes) const { return allocate("[unlabeled]", bytes); }
 
@@ -45,10 +48,16 @@ class MemorySpaceBase {
     deallocate(pointer, bytes);
   }
 
-  /// An instance whose kernels reach this memory.
-  Execution impl_instance() const {
-    return &home() == &impl_pool() ? Execution() : Execution::on_device(device_);
+  /// Managed memory moves between GPUs, but its Views remember which one they were made for.
+  static Self impl_on_gpu(int gpu)
+    requires(kind != vendor::Memory::pinned)
+  {
+    Self memory;
+    if (gpu != any_gpu) memory.move_to(gpu);
+    return memory;
   }
+  int impl_gpu() const { return device_; }
+  static int impl_gpu_at(const void* address) { return device_at(address); }
 
   /// The pool of the default device.
   static Pool& impl_pool() {
@@ -62,11 +71,14 @@ class MemorySpaceBase {
   }
 
  private:
+  void move_to(int gpu) {
+    device_ = gpu;
+    pool_ = &pool(kind, Self::name(), gpu);
+  }
   Pool& home() const { return pool_ != nullptr ? *pool_ : impl_pool(); }
 
-  int device_ = the_default;
+  int device_ = any_gpu;
   Pool* pool_ = nullptr;
-  const void* queue_ = nullptr;
 };
 
 }  // namespace cohort::detail::device

@@ -30,7 +30,7 @@ Pools& pools() {
 Upstream connect(Memory kind, int key) {
   require_host_code("allocating in", vendor::name);
   const int device = key == the_default ? default_device() : key;
-  const vendor::DeviceFacts& facts = context(device);
+  context(device);
 
   Callbacks users;
   if (kind == Memory::device) users = settings();
@@ -53,10 +53,17 @@ Upstream connect(Memory kind, int key) {
       }
     });
   };
+  upstream.add_foreign_work = add_work_of_all_streams;
+  // A driver packs small allocations into pages of this size, and so wastes as much as the pool.
+  upstream.initial_bytes = std::size_t{2} << 20;
+  upstream.largest_shared = upstream.initial_bytes / 8;
   if (kind == Memory::device) {
     const int sharers = key == the_default ? default_device_sharers() : 1;
-    upstream.initial_bytes = std::min(facts.memory_bytes / 8, vendor::free_bytes(device) / 2) /
-                             static_cast<std::size_t>(sharers);
+    const std::size_t room = vendor::free_bytes(device) / static_cast<std::size_t>(sharers);
+    // Other libraries keep three quarters of what Views do not use.
+    upstream.most_idle = [room](std::size_t in_use) {
+      return std::max<std::size_t>((room - std::min(room, in_use)) / 4, 64 << 20);
+    };
   } else {
     upstream.host_accessible = true;
     // Pinned memory is taken from the node at once, used or not.

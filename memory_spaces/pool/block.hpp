@@ -33,7 +33,8 @@ struct Block {
   // While it is free: a range that covers whatever has been used.
   std::uintptr_t dirty_begin = 0;
   std::uintptr_t dirty_end = 0;
-  Links by_age;
+  Links among_dirty;
+  Links among_idle;
 
   // While it is in use: what the user asked for. Otherwise `bytes` is 0.
   std::size_t bytes = 0;

@@ -9,8 +9,10 @@
 #include <new>
 
 // Weak, so that a program built with AddressSanitizer is guarded by a library built without it.
-extern "C" [[gnu::weak]] void __asan_poison_memory_region(const volatile void*, std::size_t);
-extern "C" [[gnu::weak]] void __asan_unpoison_memory_region(const volatile void*, std::size_t);
+extern "C" [[gnu::weak, gnu::visibility("default")]] void __asan_poison_memory_region(
+    const volatile void*, std::size_t);
+extern "C" [[gnu::weak, gnu::visibility("default")]] void __asan_unpoison_memory_region(
+    const volatile void*, std::size_t);
 
 namespace cohort::detail {
 namespace {
@@ -40,17 +42,22 @@ Source::Source(const char* space_name, Upstream connection)
       chunk_label_(formatted("Cohort %s pool", space_name)),
       generation_(fork_generation()),
       is_pooling_(settings().pool_enabled),
-      fits_chunks_to_requests_(upstream.decommit && settings().pool_grow_mb == 0),
+      fits_chunks_to_requests_(settings().pool_grow_mb == 0),
       block_bytes_(is_pooling_ ? settings().pool_block_bytes : 1),
       alignment_(is_pooling_ ? std::clamp<std::size_t>(block_bytes_ & -block_bytes_, 64, page) : 1),
-      red_zone_(is_pooling_ && upstream.host_accessible && __asan_poison_memory_region != nullptr
-                    ? alignment_
+      red_zone_(upstream.host_accessible && __asan_poison_memory_region != nullptr
+                    ? std::max<std::size_t>(alignment_, 128)
                     : 0),
       initial_bytes_(chosen_or(settings().pool_initial_mb, upstream.initial_bytes)),
       grow_bytes_(chosen_or(settings().pool_grow_mb,
                             upstream.grow_bytes != 0 ? upstream.grow_bytes : initial_bytes_)),
-      least_idle_limit_(std::max({static_cast<std::size_t>((256 << 20) / local_rank().count),
-                                  initial_bytes_, grow_bytes_})) {}
+      chosen_bytes_(settings().pool_initial_mb + settings().pool_grow_mb != 0
+                        ? std::max(initial_bytes_, grow_bytes_)
+                        : 0),
+      largest_shared_(std::max(upstream.largest_shared, chosen_bytes_)),
+      // The unused end of a chunk counts as idle where it could be released.
+      usual_idle_limit_(usual_idle_bytes / static_cast<std::size_t>(local_rank().count) +
+                        (upstream.release_granule != 0 ? grow_bytes_ : 0)) {}
 
 std::size_t Source::chosen_or(std::size_t chosen_mb, std::size_t default_bytes) const {
   return chosen_mb != 0 ? std::min(chosen_mb << 20, upstream.most_chosen_bytes) : default_bytes;
@@ -70,38 +77,51 @@ std::size_t Source::padding(std::size_t footprint) const {
   return footprint % (page / 2) == 0 ? 128 : 0;
 }
 
-std::list<Chunk> Source::fetch(const char* label, std::size_t bytes, bool is_first) const {
-  const std::size_t slack = is_pooling_ ? alignment_ + red_zone_ : 0;
-  const std::size_t each = footprint(bytes) + padding(footprint(bytes));
-  const std::size_t least = each + slack;
-  std::size_t size = is_pooling_ ? std::max(least, is_first ? initial_bytes_ : grow_bytes_) : least;
-  // An end too short for one more such array would waste address space, which may be limited.
-  if (fits_chunks_to_requests_ && !is_first) size -= (size - slack) % each;
-
-  std::list<Chunk> fetched(1);
-  Chunk& chunk = fetched.front();
-  chunk.source = shared_from_this();
-  chunk.label = is_pooling_ ? chunk_label_ : label;
-  chunk.is_closed = !is_pooling_;
-  chunk.position = fetched.begin();
-  for (chunk.bytes = size;; chunk.bytes = std::max(least, chunk.bytes / 2)) {
+/// Gives `chunk` the `wanted` bytes, or fewer down to `least`. False if upstream has not even that.
+bool Source::fill(Chunk& chunk, std::size_t least, std::size_t wanted) const {
+  for (chunk.bytes = wanted;; chunk.bytes = std::max(least, chunk.bytes / 2)) {
     try {
       chunk.base = upstream.allocate(chunk.bytes, chunk.label.c_str());
     } catch (const std::bad_alloc&) {
       chunk.base = nullptr;
     }
-    if (chunk.base != nullptr) break;
-    if (chunk.bytes == least) return {};
+    if (chunk.base != nullptr) return true;
+    if (chunk.bytes == least) return false;
   }
+}
+
+std::list<Chunk> Source::fetch(const char* label, std::size_t bytes, bool is_first) const {
+  std::list<Chunk> fetched(1);
+  Chunk& chunk = fetched.front();
+  chunk.source = shared_from_this();
+  chunk.label = is_pooling_ ? chunk_label_ : label;
+  chunk.is_closed = !is_pooling_;
+  chunk.is_shared = is_pooling_ && shares_chunk(bytes);
+  chunk.position = fetched.begin();
+
+  const bool can_align = needs_aligning_;
+  const std::size_t slack = (can_align ? alignment_ : 0) + red_zone_;
+  const std::size_t each = footprint(bytes) + padding(footprint(bytes));
+  std::size_t wanted = each + slack;
+  if (chunk.is_shared) wanted = std::max(wanted, is_first ? initial_bytes_ : grow_bytes_);
+  // An end too short for one more such array would be wasted.
+  if (fits_chunks_to_requests_ && !is_first) wanted -= (wanted - slack) % each;
+  if (!fill(chunk, each + slack, wanted)) return {};
+
   const auto base = reinterpret_cast<std::uintptr_t>(chunk.base);
+  if (base % alignment_ != 0 && !can_align) {
+    needs_aligning_ = true;
+    fetched.clear();
+    return fetch(label, bytes, is_first);
+  }
   chunk.begin = round_up(base, alignment_) + red_zone_;
   chunk.size = (base + chunk.bytes - chunk.begin) / alignment_ * alignment_;
   guard(chunk.base, chunk.bytes, false);
   return fetched;
 }
 
-std::size_t Source::idle_limit(std::size_t bytes_in_use) const {
-  return std::max(least_idle_limit_, bytes_in_use);
+std::size_t Source::idle_limit(std::size_t swing, std::size_t most_idle) const {
+  return std::max(chosen_bytes_, std::min(usual_idle_limit_ + swing, most_idle));
 }
 
 bool Source::can_release(bool driver_is_up) const {

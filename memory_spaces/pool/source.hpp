@@ -3,6 +3,7 @@
 
 #include <cohort/memory_spaces/pool.hpp>
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <list>
@@ -31,11 +32,13 @@ struct Chunk {
   std::size_t size = 0;
   /// A closed chunk serves no further request, and goes back as soon as it is empty.
   bool is_closed = false;
-  Block* idle = nullptr;  ///< Its only block, while that is free.
+  /// If not, it is always one block, so that no small allocation can keep it from going back.
+  bool is_shared = true;
+  Block* idle = nullptr;  ///< Its only block, once it is closed and empty.
   std::list<Chunk>::iterator position;
 };
 
-/// Never changes, so it needs no lock. It lives as long as any of its chunks.
+/// Needs no lock. It lives as long as any of its chunks.
 class Source : public std::enable_shared_from_this<Source> {
  public:
   Source(const char* space_name, Upstream connection);
@@ -49,8 +52,13 @@ class Source : public std::enable_shared_from_this<Source> {
   std::size_t footprint(std::size_t bytes) const;
   std::size_t padding(std::size_t footprint) const;
 
-  /// The most memory that should lie idle.
-  std::size_t idle_limit(std::size_t bytes_in_use) const;
+  bool shares_chunk(std::size_t bytes) const { return bytes <= largest_shared_; }
+
+  /// The most memory that should lie idle, if the program has freed `swing` bytes and then taken
+  /// them again, and upstream allows `most_idle`.
+  std::size_t idle_limit(std::size_t swing, std::size_t most_idle) const;
+  /// How much may lie idle without being offered to the system.
+  std::size_t unoffered_limit() const { return usual_idle_limit_ / 2; }
 
   /// A driver is only called while it is known to be there, and never by a forked child.
   bool can_release(bool driver_is_up) const;
@@ -64,13 +72,19 @@ class Source : public std::enable_shared_from_this<Source> {
 
  private:
   std::size_t chosen_or(std::size_t chosen_mb, std::size_t default_bytes) const;
+  bool fill(Chunk& chunk, std::size_t least, std::size_t wanted) const;
 
   std::string chunk_label_;
   unsigned generation_;
   bool is_pooling_;
   bool fits_chunks_to_requests_;
   std::size_t block_bytes_, alignment_, red_zone_;
-  std::size_t initial_bytes_, grow_bytes_, least_idle_limit_;
+  std::size_t initial_bytes_, grow_bytes_;
+  std::size_t chosen_bytes_;  ///< The larger of those two if the settings give either, or else 0.
+  std::size_t largest_shared_, usual_idle_limit_;
+  /// Room to align a chunk is asked for only once upstream has shown the need. A GPU's driver would
+  /// round those few bytes up to a page of 2 MiB.
+  mutable std::atomic<bool> needs_aligning_ = false;
 };
 
 }  // namespace cohort::detail

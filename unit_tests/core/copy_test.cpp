@@ -1,6 +1,8 @@
 // deep_copy, mirrors, resize and realloc.
 #include <support/spaces.hpp>
 
+#include <cohort/core/utility/local_deep_copy.hpp>
+
 #include <algorithm>
 #include <numeric>
 #include <random>
@@ -69,6 +71,118 @@ TYPED_TEST(Copy, TransposesInEveryShapeOfBlock) {
       ASSERT_EQ(to_vector(whole(turned)), expected) << rows << " by " << columns;
     }
   }
+}
+
+/// Copies between random slices of one array, and compares with a copy through a temporary.
+template <class Space, class T>
+void expect_overlaps_right() {
+  std::mt19937 random(2);
+  std::vector<T> expected(400);
+  for (int round = 0; round != 150; ++round) {
+    for (std::size_t i = 0; i != expected.size(); ++i) expected[i].first = static_cast<int>(i);
+    const auto all = to_view<Space>(expected);
+    const std::size_t extents[3] = {1 + random() % 3, 1 + random() % 5, 1 + random() % 5};
+    const LayoutStride to = random_layout(extents, random);
+    const LayoutStride from = round % 2 == 0 ? to : random_layout(extents, random);
+    const std::size_t to_start = random() % 20, from_start = random() % 20;
+    using Slice = View<T***, LayoutStride, Space>;
+    deep_copy(Slice(all.data() + to_start, to), Slice(all.data() + from_start, from));
+
+    const std::vector<T> before = expected;
+    using Model = View<T***, LayoutStride, HostSpace>;
+    local_deep_copy(Model(&expected[to_start], to),
+                    Model(const_cast<T*>(&before[from_start]), from));
+    ASSERT_EQ(to_vector(all), expected) << "round " << round;
+  }
+}
+
+struct Plain {
+  int first;
+  bool operator==(const Plain&) const = default;
+};
+
+TYPED_TEST(Copy, OverlappingViewsGetTheValuesFromBefore) {
+  expect_overlaps_right<TypeParam, Plain>();
+  if constexpr (TypeParam::runs_on_host) {
+    expect_overlaps_right<TypeParam, std::pair<int, std::string>>();
+  }
+  const auto numbers = to_view<TypeParam>(std::vector{1, 2, 3, 4});
+  deep_copy(subview(numbers, std::pair(1, 4)), subview(numbers, std::pair(0, 3)));
+  EXPECT_THAT(to_vector(numbers), testing::ElementsAre(1, 1, 2, 3));
+}
+
+TEST(HostCopy, WidensInPlaceAndRefusesOnlyWhatItCannotSave) {
+  const View<long*, HostSpace> wide("wide", 3);
+  const View<char*, HostSpace> narrow(reinterpret_cast<char*>(wide.data()), 3);
+  std::iota(narrow.data(), narrow.data() + 3, 1);
+  deep_copy(wide, narrow);
+  EXPECT_THAT(to_vector(wide), testing::ElementsAre(1, 2, 3));
+
+  struct Name {
+    explicit Name(const char* given) : text(given) {}
+    std::string text;
+  };
+  std::vector names = {Name("a"), Name("b"), Name("c")};
+  const auto part = [&](int first, int count) {
+    return View<Name*, HostSpace>(&names[first], count);
+  };
+  EXPECT_ERROR("overlaps its source", deep_copy(part(1, 2), part(0, 2)));
+  deep_copy(part(2, 1), part(0, 1));
+  EXPECT_EQ(names[1].text + names[2].text, "ba");
+}
+
+TEST(HostCopy, TellsInterleavedSlicesFromOverlappingOnes) {
+  std::mt19937 random(4);
+  const View<int***, LayoutRight, HostSpace> cube("cube", 9, 7, 8);
+  for (int round = 0; round != 3000; ++round) {
+    std::pair<std::size_t, std::size_t> a[3], b[3];
+    bool overlaps = true;
+    for (int r = 0; r != 3; ++r) {
+      for (auto* range : {a + r, b + r}) {
+        range->first = random() % cube.extent(r);
+        range->second = range->first + 1 + random() % (cube.extent(r) - range->first);
+      }
+      overlaps = overlaps && a[r].first < b[r].second && b[r].first < a[r].second;
+    }
+    const auto one = subview(cube, a[0], a[1], a[2]), other = subview(cube, b[0], b[1], b[2]);
+    ASSERT_EQ(detail::may_overlap({one.data(), sizeof(int), one.impl_map().geometry()},
+                                  {other.data(), sizeof(int), other.impl_map().geometry()}),
+              overlaps);
+  }
+}
+
+TEST(GridCopy, ReachesEachElementOnceAtAnyConcurrency) {
+  std::mt19937 random(6);
+  for (int round = 0; round != 200; ++round) {
+    const std::size_t extents[3] = {1 + random() % 3, 1 + random() % (round % 8 == 0 ? 3000 : 40),
+                                    1 + random() % 12};
+    using Cube = View<int***, LayoutStride, HostSpace>;
+    const Cube from("from", random_layout(extents, random));
+    const Cube to("to", round % 3 == 0 ? from.layout() : random_layout(extents, random));
+    const Cube expected("expected", to.layout());
+    std::iota(from.data(), from.data() + from.span(), 1);
+    local_deep_copy(expected, from);
+    for (const auto& plan : detail::plan_grids(to.impl_map().geometry(), from.impl_map().geometry(),
+                                               1 << random() % 10)) {
+      const detail::GridCopy<int, const int*, 1> line(to.data(), from.data(), plan);
+      const detail::GridCopy<int, const int*, 3> box(to.data(), from.data(), plan);
+      for (unsigned t = 0; t != plan.threads; ++t) plan.rank == 1 ? line(t) : box(t);
+    }
+    ASSERT_EQ(to_vector(whole(to)), to_vector(whole(expected))) << "round " << round;
+  }
+}
+
+TEST(GridCopy, SplitsWhatOneLaunchCannotCountAndDividesExactly) {
+  const detail::Geometry rows{2, {1001, 5'000'000}, {1, 1024}};
+  std::size_t next = 0;
+  for (const auto& plan : detail::plan_grids(rows, rows, 1000)) {
+    EXPECT_EQ(plan.to_offset, next * 1024);
+    next += plan.walk.extent;
+    for (const unsigned n : {0U, 1000U, 1001U, 2'147'483'337U, 2'147'483'338U, 2'147'483'647U}) {
+      EXPECT_EQ(plan.axes[0].quotient(n), n / 1001);
+    }
+  }
+  EXPECT_EQ(next, 5'000'000U);
 }
 
 TYPED_TEST(Copy, FillsAndReadsValues) {

@@ -10,6 +10,7 @@ cohort_add_test(device_instructions_test instructions_test.cpp another_file.cpp 
 if(COHORT_ENABLE_EMULATOR)
   cohort_add_test(device_schedules_test schedules_test.cpp LABELS device)
   cohort_add_test(device_emulator_test emulator_test.cpp LABELS device)
+  cohort_add_test(device_memory_test memory_test.cpp LABELS device)
   cohort_add_test(device_faults_test faults_test.cpp LABELS device)
 else()
   cohort_add_test(device_absent_test absent_test.cpp LABELS device)

@@ -176,20 +176,6 @@ TEST(DeviceMemory, ADroppedViewIsNotReusedUnderTheUsersOwnWork) {
   EXPECT_EQ(fresh(0), 1);
 }
 
-TEST(DeviceMemory, ADroppedViewIsReusedWithoutAFenceOnceItsKernelHasRun) {
-  restart(cohort::InitializationSettings().set_pool_initial_mb(1).set_pool_grow_mb(1));
-  const auto options = cohort::view_alloc("large", cohort::WithoutInitializing);
-  constexpr int most_of_the_pool = 200'000;
-  cohort::deep_copy(Gpu(), Vector<int>(options, most_of_the_pool), 0);
-  const std::size_t reserved = cohort::pool_stats(Gpu()).bytes_reserved;
-  cohort::detail::vendor::drain({Gpu().stream(), cohort::device_id()});
-  {
-    const Vector<int> second(options, most_of_the_pool);
-    EXPECT_EQ(cohort::pool_stats(Gpu()).bytes_reserved, reserved);
-  }
-  restart();
-}
-
 TEST(DeviceMemory, ExhaustionNamesTheViewAndLeavesTheDeviceUsable) {
   EXPECT_THAT([] { Vector<char>("vast", std::size_t{1} << 46); }, FailsWith("vast"));
   EXPECT_EQ(count_to(Gpu(), 10), 10);

@@ -1,5 +1,5 @@
 if(COHORT_ENABLE_KOKKOS)
-  foreach(name front containers)
+  foreach(name front containers ownership)
     cohort_add_test(kokkos_${name}_test ${name}_test.cpp LIBRARIES Kokkos::kokkos)
   endforeach()
   target_compile_options(kokkos_front_test PRIVATE -O0)

@@ -51,6 +51,7 @@ class PoolTest : public testing::Test {
   }
 
   static void start(InitializationSettings settings = {}) {
+    if (!settings.has_pool_enabled()) settings.set_pool_enabled(true);
     cohort::initialize(settings.set_num_threads(1));
   }
 
@@ -197,21 +198,17 @@ TEST_F(PoolTest, ReleasesIdleMemoryBeforeGivingUp) {
   pool.deallocate(small);
 }
 
-TEST_F(PoolTest, HoldsABlockBackFromOtherQueuesWhileWorkIsPending) {
+TEST_F(PoolTest, HoldsABlockBackWhileWorkIsPending) {
   start();
-  ManualQueue queue, other;
+  ManualQueue queue;
   void* first = pool.allocate("first", mib);
   queue.submit();
   pool.deallocate(first);
-  void* for_anyone = pool.allocate("for anyone", mib);
-  void* for_other = pool.allocate("for the other queue", mib, &other);
-  EXPECT_NE(for_anyone, first);
-  EXPECT_NE(for_other, first);
-  EXPECT_EQ(pool.allocate("for the same queue", mib, &queue), first);
-  pool.deallocate(first);
+  void* second = pool.allocate("second", mib);
+  EXPECT_NE(second, first);
   cohort::fence();
   EXPECT_EQ(pool.allocate("later", mib), first);
-  for (void* each : {first, for_anyone, for_other}) pool.deallocate(each);
+  for (void* each : {first, second}) pool.deallocate(each);
 }
 
 TEST_F(PoolTest, WaitsForHeldBlocksRatherThanFailOrGrowWithoutEnd) {

@@ -44,8 +44,12 @@ class Crs {
 
 namespace detail {
 
-template <class Owner>
-using RowsOf = RangePolicy<typename Owner::execution_space, IndexType<std::size_t>>;
+/// A loop over `count` rows, on the GPU of `view` if it has one.
+template <class V>
+auto rows_beside(const V& view, std::size_t count) {
+  using Space = typename V::execution_space;
+  return RangePolicy<Space, IndexType<std::size_t>>(detail::home_instance(view), 0, count);
+}
 
 template <class RowMap, class Counts>
 struct SumCounts {
@@ -99,9 +103,9 @@ template <class RowMap, class Counts>
 typename RowMap::value_type get_crs_row_map_from_counts(RowMap& row_map, const Counts& counts,
                                                         const std::string& label = "row_map") {
   using Size = typename RowMap::value_type;
-  const RowMap starts(label, counts.extent(0) + 1);
+  const RowMap starts(detail::beside(counts, view_alloc(label)), counts.extent(0) + 1);
   std::size_t total = 0;
-  cohort::parallel_scan("Crs::row_map", detail::RowsOf<RowMap>(0, counts.extent(0)),
+  cohort::parallel_scan("Crs::row_map", detail::rows_beside(starts, counts.extent(0)),
                         detail::SumCounts<RowMap, Counts>{starts, counts}, total);
   if (total > static_cast<std::size_t>(finite_max_v<Size>)) {
     detail::fail("\"%s\" has %zu entries, more than its size_type can count. Use a wider one.",
@@ -116,8 +120,8 @@ template <class Counts, class... Args>
 void get_crs_transpose_counts(Counts& counts, const Crs<Args...>& graph,
                               const std::string& label = "transpose_counts") {
   using Graph = Crs<Args...>;
-  counts = Counts(label, graph.numRows());
-  cohort::parallel_for("Crs::count", detail::RowsOf<Graph>(0, graph.numRows()),
+  counts = Counts(detail::beside(graph.row_map, view_alloc(label)), graph.numRows());
+  cohort::parallel_for("Crs::count", detail::rows_beside(graph.row_map, graph.numRows()),
                        detail::TransposeRow<Graph, Counts>{graph, counts, {}});
   cohort::fence("Crs::count");
 }
@@ -130,9 +134,10 @@ void transpose_crs(Crs<Args...>& out, const Crs<Args...>& in) {
   Graph result;
   cohort::get_crs_transpose_counts(counts, in);
   const auto total = cohort::get_crs_row_map_from_counts(result.row_map, counts);
-  result.entries = typename Graph::entries_type("entries", total);
+  result.entries =
+      typename Graph::entries_type(detail::beside(counts, view_alloc("entries")), total);
   cohort::deep_copy(counts, 0);
-  cohort::parallel_for("Crs::transpose", detail::RowsOf<Graph>(0, in.numRows()),
+  cohort::parallel_for("Crs::transpose", detail::rows_beside(counts, in.numRows()),
                        detail::TransposeRow<Graph, decltype(counts)>{in, counts, result});
   cohort::fence("Crs::transpose");
   out = result;
@@ -143,8 +148,8 @@ void transpose_crs(Crs<Args...>& out, const Crs<Args...>& in) {
 template <class Graph, class Functor>
 void count_and_fill_crs(Graph& graph, typename Graph::size_type rows, const Functor& functor) {
   using Kernel = detail::CountOrFillRow<Graph, Functor>;
-  const detail::RowsOf<Graph> all(0, rows);
   const typename Graph::row_map_type counts("counts", rows);
+  const auto all = detail::rows_beside(counts, rows);
   cohort::parallel_for("Crs::count", all, Kernel{graph, counts, functor});
   graph.entries = typename Graph::entries_type(
       "entries", cohort::get_crs_row_map_from_counts(graph.row_map, counts));

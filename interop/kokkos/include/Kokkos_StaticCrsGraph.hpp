@@ -70,7 +70,8 @@ class StaticCrsGraph {
   void create_block_partitioning(size_type blocks, size_type row_cost = 4) {
     const auto starts = create_mirror_view_and_copy(HostSpace(), row_map);
     const auto cost_before = [&](size_type row) { return starts(row) + 1.0 * row * row_cost; };
-    const View<Size*, array_layout, device_type> offsets("row_block_offsets", blocks + 1);
+    const View<Size*, array_layout, device_type> offsets(
+        detail::beside(row_map, view_alloc("row_block_offsets")), blocks + 1);
     const auto on_host = create_mirror_view(offsets);
     const size_type rows = numRows();
     size_type row = 0;
@@ -167,9 +168,11 @@ template <class Data, class... Args>
 Data maximum_entry(const StaticCrsGraph<Data, Args...>& graph) {
   using Graph = StaticCrsGraph<Data, Args...>;
   Data largest = 0;
-  parallel_reduce(
-      "maximum_entry", RangePolicy<typename Graph::execution_space>(0, graph.entries.extent(0)),
-      detail::LargestEntry<typename Graph::entries_type>{graph.entries}, Max<Data>(largest));
+  parallel_reduce("maximum_entry",
+                  RangePolicy<typename Graph::execution_space>(detail::home_instance(graph.entries),
+                                                               0, graph.entries.extent(0)),
+                  detail::LargestEntry<typename Graph::entries_type>{graph.entries},
+                  Max<Data>(largest));
   return largest < Data(0) ? Data(0) : largest;
 }
 

@@ -4,6 +4,8 @@
 #include <Kokkos_Core.hpp>
 #include <Kokkos_DualView.hpp>
 
+#include <cohort/core/utility/zeroed_on_move.hpp>
+
 namespace cohort {
 
 /// Copies share their elements until one of them grows. Elements are read on the host.
@@ -68,7 +70,7 @@ class vector : public DualView<Scalar*, LayoutLeft, Space> {
   void clear() { size_ = 0; }
 
   void push_back(Scalar value) { insert(end(), value); }
-  void pop_back() { --size_; }
+  void pop_back() { size_ = size_ - 1; }
   iterator insert(iterator position, Scalar value) { return insert(position, 1, value); }
   iterator insert(iterator position, size_type count, Scalar value) {
     const iterator gap = open_gap(position, count);
@@ -86,7 +88,7 @@ class vector : public DualView<Scalar*, LayoutLeft, Space> {
 
   /// The first index from `first` to `last` whose element is not less than `value`, else `last`.
   size_type lower_bound(size_type first, size_type last, const Scalar& value) const {
-    last = std::min(last, size_);
+    last = std::min(last, size());
     return first < last ? std::lower_bound(data() + first, data() + last, value) - data() : last;
   }
   bool is_sorted() const { return std::is_sorted(begin(), end()); }
@@ -112,7 +114,7 @@ class vector : public DualView<Scalar*, LayoutLeft, Space> {
     return begin() + index;
   }
 
-  size_type size_ = 0;
+  detail::ZeroedOnMove<size_type> size_;
   double growth_ = 1.1;
 };
 
