@@ -5,8 +5,16 @@ include(CMakePackageConfigHelpers)
 set(COHORT_PACKAGE_DIR ${CMAKE_INSTALL_LIBDIR}/cmake/cohort)
 
 cohort_install(cohort)
-install(DIRECTORY ${COHORT_LAYERS} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/cohort
-        FILES_MATCHING REGEX "\\.(h|hpp|cuh)$" REGEX "/kokkos/(include|cmake)$" EXCLUDE)
+list(TRANSFORM COHORT_LAYERS APPEND /*.hpp OUTPUT_VARIABLE patterns)
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${patterns})
+list(FILTER headers EXCLUDE REGEX "^interop/kokkos/include/")  # See interop/kokkos.
+foreach(header IN LISTS headers)
+  file(STRINGS ${header} is_private REGEX "For \\.cpp files only" LIMIT_COUNT 1)
+  if(NOT is_private)
+    cmake_path(GET header PARENT_PATH folder)
+    install(FILES ${header} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/cohort/${folder})
+  endif()
+endforeach()
 file(GLOB top_headers ${COHORT_INCLUDE_DIR}/cohort/*.hpp)
 install(FILES ${top_headers} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/cohort)
 

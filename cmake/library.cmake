@@ -12,6 +12,11 @@ set_target_properties(cohort PROPERTIES
 target_compile_features(cohort PUBLIC cxx_std_20)
 cohort_pkg_config(CFLAGS -std=c++20)
 
+# Users' kernels share the runtime's state through its symbols, so those stay visible even inside a
+# project that hides its own. This flag comes after any that the project adds.
+target_compile_options(cohort PRIVATE
+  $<IF:$<COMPILE_LANGUAGE:CUDA>,-Xcompiler=-fvisibility=default,-fvisibility=default>)
+
 set(COHORT_INCLUDE_DIR ${PROJECT_BINARY_DIR}/include)
 target_include_directories(cohort PUBLIC
   $<BUILD_INTERFACE:${COHORT_INCLUDE_DIR}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

@@ -245,7 +245,7 @@ struct Pool::State {
   void (*const after_fence)();
   const std::string step_name = name + " pool";
 
-  static inline constinit std::atomic<State*> newest = nullptr;
+  static std::atomic<State*> newest;
   State* older = nullptr;
 
   ForkSafeMutex mutex{};
@@ -262,6 +262,8 @@ struct Pool::State {
   std::atomic<std::size_t> held_bytes = 0;
   BlockList<&Block::peers> stranded{};  ///< Freed when there was no memory for a Held.
 };
+
+constinit std::atomic<Pool::State*> Pool::State::newest = nullptr;
 
 Pool::Pool(const char* space_name, std::function<Upstream()> connect, void (*after_fence)())
     : state_(*new State{space_name, std::move(connect), after_fence}) {

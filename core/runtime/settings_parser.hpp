@@ -1,4 +1,5 @@
 // Merges the builder, the command line and the environment into one set of settings.
+// For .cpp files only.
 #pragma once
 
 #include <cohort/core/runtime/settings.hpp>

@@ -1,4 +1,5 @@
 // The fibers of the emulator's threads. Only one host thread may use them at a time.
+// For .cpp files only.
 #pragma once
 
 #include <boost/context/fiber.hpp>

@@ -1,4 +1,5 @@
 // Runs one kernel's grid on fibers.
+// For .cpp files only.
 #pragma once
 
 #include <cohort/devices/kernel.hpp>

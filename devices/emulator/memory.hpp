@@ -1,5 +1,6 @@
 // The emulator's memory. Device memory is mapped without access rights, except while the emulator
 // itself works on it, so a stray access faults as it would beside a GPU.
+// For .cpp files only.
 #pragma once
 
 #include <cohort/devices/emulator/running.hpp>

@@ -31,7 +31,8 @@ class SpaceBase {
 
   static constexpr bool runs_on_host = false;
 
-  static const Backend& backend() {
+  /// Hidden, or g++ would share its static between modules that each link their own Cohort.
+  __attribute__((visibility("hidden"))) static const Backend& backend() {
     static constexpr Backend instance{Self::name(), start, describe};
     return instance;
   }

@@ -1,4 +1,5 @@
 // The built-in tools: COHORT_PROFILE, COHORT_TRACE and NVTX ranges.
+// For .cpp files only.
 #pragma once
 
 #include <cohort/core/runtime/backend.hpp>

@@ -1,4 +1,5 @@
 // A device's locks for atomics on large values; see core/atomics/locks.hpp.
+// For .cpp files only.
 #pragma once
 
 #include <cstdint>

@@ -60,8 +60,8 @@ class MemorySpaceBase {
   static int impl_gpu_at(const void* address) { return device_at(address); }
 
   /// The pool of the default device.
-  static Pool& impl_pool() {
-    static Pool& instance = pool(kind, Self::name(), the_default);
+  __attribute__((visibility("hidden"))) static Pool& impl_pool() {
+    static Pool& instance = pool(kind, Self::name(), the_default);  // One for each module.
     return instance;
   }
   static Pool& impl_pool(const Self& memory) { return memory.home(); }

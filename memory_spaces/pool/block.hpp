@@ -1,4 +1,5 @@
 // A pool's record of a run of bytes, and the containers that are threaded through such records.
+// For .cpp files only.
 #pragma once
 
 #include <bit>

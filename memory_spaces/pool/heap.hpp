@@ -1,4 +1,5 @@
 // Carves chunks into blocks, in constant time and without touching them.
+// For .cpp files only.
 #pragma once
 
 #include <cohort/memory_spaces/pool/block.hpp>

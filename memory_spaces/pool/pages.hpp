@@ -1,4 +1,5 @@
 // The host pool's memory: anonymous mappings, resident only once touched.
+// For .cpp files only.
 #pragma once
 
 #include <cohort/core/runtime/fork_safe_mutex.hpp>

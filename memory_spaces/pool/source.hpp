@@ -1,4 +1,5 @@
 // Where a pool's chunks come from in one run, and the sizes that follow from that run's settings.
+// For .cpp files only.
 #pragma once
 
 #include <cohort/memory_spaces/pool.hpp>

@@ -103,10 +103,10 @@ TEST(KokkosFront, GivesPartitionsInEveryForm) {
   EXPECT_NE(first, second);
 }
 
-TEST(KokkosFront, AsksASpaceForItsConcurrencyWithoutAnInstance) {
+TEST(KokkosFront, APartitionCountsItsOwnThreads) {
   const auto parts = Kokkos::Experimental::partition_space(Host(), 1, 1000);
-  EXPECT_EQ(Host::concurrency(), Kokkos::num_threads());
-  EXPECT_EQ(Host::concurrency(parts[0]), 1);
+  EXPECT_EQ(Host().concurrency(), Kokkos::num_threads());
+  EXPECT_EQ(parts[0].concurrency(), 1);
 }
 
 TEST(KokkosFront, KeepsTheGapsOfABlockInItsLayout) {

@@ -50,6 +50,9 @@ endforeach()
 if(DEFINED Kokkos_ENABLE_DEBUG_BOUNDS_CHECK)
   set(COHORT_ENABLE_BOUNDS_CHECK ${Kokkos_ENABLE_DEBUG_BOUNDS_CHECK})
 endif()
+if(DEFINED Kokkos_ENABLE_DEPRECATED_CODE_4)
+  set(COHORT_STATIC_CONCURRENCY ${Kokkos_ENABLE_DEPRECATED_CODE_4})
+endif()
 
 # Programs that embed Kokkos are optimised even when nobody names a build type.
 if(stands_in AND NOT PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

@@ -26,3 +26,16 @@ message(STATUS "Consumer sees ${Kokkos_VERSION} ${Kokkos_DEVICES} openmp=${Kokko
 
 add_executable(program kokkos.cpp)
 target_link_libraries(program PRIVATE Kokkos::kokkos)
+
+# Two modules as pybind11 would build them, and a program that knows nothing of Cohort.
+add_library(module_code OBJECT EXCLUDE_FROM_ALL module.cpp)
+target_link_libraries(module_code PUBLIC Kokkos::kokkos)
+set_target_properties(module_code PROPERTIES POSITION_INDEPENDENT_CODE ON
+                      CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+add_executable(loader EXCLUDE_FROM_ALL loader.cpp)
+target_link_libraries(loader PRIVATE ${CMAKE_DL_LIBS})
+foreach(module first second)
+  add_library(${module} MODULE EXCLUDE_FROM_ALL)
+  target_link_libraries(${module} PRIVATE module_code)
+  add_dependencies(loader ${module})
+endforeach()

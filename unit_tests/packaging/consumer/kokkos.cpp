@@ -2,6 +2,10 @@
 #include <Kokkos_Core.hpp>
 #include <Kokkos_Sort.hpp>
 
+#ifdef WITH_STATIC_CONCURRENCY
+static_assert(std::is_same_v<decltype(Kokkos::Serial::concurrency()), int>);
+#endif
+
 int main(int argc, char** argv) {
   const Kokkos::ScopeGuard guard(argc, argv);
   const Kokkos::View<double*> values("values", 1000);
