@@ -1,8 +1,8 @@
 // Many threads adding into one array: through a copy each on the host, and atomics on a device.
 #pragma once
 
+#include <cohort/algorithms/containers/rank_slots.hpp>
 #include <cohort/algorithms/containers/reshape.hpp>
-#include <cohort/algorithms/containers/thread_slots.hpp>
 #include <cohort/algorithms/std/executor.hpp>
 #include <cohort/core/utility/elements.hpp>
 
@@ -89,33 +89,39 @@ struct ScatterValue {
   }
 };
 
-/// Stands in for ThreadSlots where all threads share one array.
+/// Stands in for RankSlots where all threads share one array.
 struct SharedCopy {
   COHORT_FUNCTION static int size() { return 1; }
-  COHORT_FUNCTION static ThreadSlot* data() { return nullptr; }
-  template <class Prepare>
-  COHORT_FUNCTION static int acquire(const Prepare& /*prepare*/) {
-    return 0;
-  }
+  COHORT_FUNCTION static RankSlot* data() { return nullptr; }
   COHORT_FUNCTION static void release(int /*copy*/) {}
 };
 
 /// A copy other than the first is given its values by the first thread to use it. Idle copies thus
 /// cost no time, and the pages of the others lie near their threads.
 template <class T>
-__attribute__((noinline)) COHORT_FUNCTION void open_copy(ThreadSlot& slot, T* copy,
-                                                         std::size_t count, T identity) {
+__attribute__((noinline)) COHORT_FUNCTION void open_copy(RankSlot& slot, T* copy, std::size_t count,
+                                                         T identity) {
   if (slot.in_use) return;
   for (std::size_t i = 0; i < count; ++i) copy[i] = identity;
   slot.in_use = true;
 }
 
-struct CloseCopy {
-  ThreadSlot* slots;
-  COHORT_FUNCTION void operator[](Position copy) const { slots[copy] = {0, copy == 0}; }
+/// Leaves only the first copy in use.
+struct CloseCopies {
+  RankSlot* slots;
+  int count;
+
+  COHORT_FUNCTION void operator[](Position /*only*/) const {
+    for (int chain = 0; chain != count; ++chain) {
+      for (RankSlot* slot = slots + chain; slot != nullptr; slot = slot->spare) {
+        slot->in_use = slot == slots;
+      }
+    }
+  }
 };
 
-/// One thread's way into a ScatterView. It holds that thread's copy for as long as it lives.
+/// One thread's way into a ScatterView. It holds the copy of that thread's rank for as long as it
+/// lives.
 template <class Original, class Tokens, class Op, bool atomically>
 class ScatterAccess {
   using T = typename Original::value_type;
@@ -125,11 +131,8 @@ class ScatterAccess {
 
   COHORT_FUNCTION ScatterAccess(const Original& first, std::size_t pitch, const Tokens& tokens)
       : tokens_(tokens),
-        copy_(tokens.acquire([&](int copy) {
-          detail::open_copy(tokens.data()[copy], first.data() + copy * pitch, first.span(),
-                            Op::template identity<T>());
-        })),
-        view_(Tracker(), first.data() + copy_ * pitch, first.impl_map()) {}
+        copy_(acquire(first, pitch)),
+        view_(Tracker(), address(first, pitch, copy_), first.impl_map()) {}
   ScatterAccess(const ScatterAccess&) = delete;
   ScatterAccess& operator=(const ScatterAccess&) = delete;
   COHORT_FUNCTION ~ScatterAccess() { tokens_.release(copy_); }
@@ -144,6 +147,28 @@ class ScatterAccess {
   }
 
  private:
+  static constexpr bool is_shared = std::is_same_v<Tokens, SharedCopy>;
+
+  COHORT_FUNCTION int acquire([[maybe_unused]] const Original& first,
+                              [[maybe_unused]] std::size_t pitch) const {
+    if constexpr (is_shared) {
+      return 0;
+    } else {
+      return tokens_.acquire(first.span() * sizeof(T), [&](int copy) {
+        detail::open_copy(tokens_[copy], address(first, pitch, copy), first.span(),
+                          Op::template identity<T>());
+      });
+    }
+  }
+
+  COHORT_FUNCTION T* address(const Original& first, std::size_t pitch, int copy) const {
+    if constexpr (!is_shared) {
+      if (__builtin_expect(copy >= tokens_.size(), 0))
+        return static_cast<T*>(tokens_[copy].payload());
+    }
+    return first.data() + copy * pitch;
+  }
+
   const Tokens& tokens_;
   int copy_;
   View<typename Original::data_type, typename Original::array_layout,
@@ -151,25 +176,33 @@ class ScatterAccess {
       view_;
 };
 
-/// Joins a block of elements of the copies from `first` on into `out`.
-template <class Op, class Out, class In>
+/// Joins a block of elements of each copy that is in use into `out`. `in` shows the first copy.
+template <class Op, class T, class Out, class In>
 struct JoinCopies {
   Out out;
   In in;
   Position size;
   Position grain;
+  const T* first;
   std::size_t pitch;
-  const ThreadSlot* slots;
-  int first;
-  int copies;
+  RankSlot* slots;  ///< Null if there is one copy.
+  int chains;
+  bool skips_first;
 
   COHORT_FUNCTION void operator[](Position block) const {
-    const Position end = cohort::min(size, (block + 1) * grain);
-    for (int copy = first; copy < copies; ++copy) {
-      if (copy > 0 && !slots[copy].in_use) continue;
-      const std::size_t offset = copy * pitch;
-      for (Position i = block * grain; i < end; ++i)
-        Op::template apply<false>(out[i], (&in[i])[offset]);
+    const auto join = [&](const T* copy) {
+      const Position end = cohort::min(size, (block + 1) * grain);
+      for (Position i = block * grain; i < end; ++i) {
+        Op::template apply<false>(out[i], copy[&in[i] - first]);
+      }
+    };
+    if (!skips_first) join(first);
+    if (slots == nullptr) return;
+    for (int chain = 0; chain != chains; ++chain) {
+      if (chain != 0 && slots[chain].in_use) join(first + chain * pitch);
+      for (RankSlot* spare = slots[chain].spare; spare != nullptr; spare = spare->spare) {
+        if (spare->in_use) join(static_cast<const T*>(spare->payload()));
+      }
     }
   }
 };
@@ -242,8 +275,8 @@ class ScatterView {
           "contribute: \"%s\" differs from the ScatterView in extent %zu; resize one of them",
           view.label().c_str(), r);
     }
-    const int first = view.data() == first_.data() ? 1 : 0;
-    if (first == copies() || !is_allocated()) return;
+    const bool is_first = view.data() == first_.data();
+    if ((is_first && !duplicated) || !is_allocated()) return;
     const bool order = detail::first_is_fastest(first_);
     const detail::ElementsOf<View<D, P...>> out(view, order);
     const detail::ElementsOf<original_view_type> in(first_, order);
@@ -252,8 +285,8 @@ class ScatterView {
       const auto n = static_cast<detail::Position>(in.size());
       const detail::Position grain = run.on_host ? 1024 : 1;
       run.visit((n + grain - 1) / grain,
-                detail::JoinCopies<Op, Out, In>{to, from, n, grain, pitch_, tokens_.data(), first,
-                                                copies()});
+                detail::JoinCopies<Op, T, Out, In>{to, from, n, grain, first_.data(), pitch_,
+                                                   tokens_.data(), copies(), is_first});
     };
     out.packed() && in.packed() ? join(out.data(), in.data()) : join(out, in);
   }
@@ -305,7 +338,7 @@ class ScatterView {
   friend class ScatterView;
   using T = original_value_type;
   using Tokens =
-      std::conditional_t<duplicated, detail::ThreadSlots<execution_space>, detail::SharedCopy>;
+      std::conditional_t<duplicated, detail::RankSlots<execution_space>, detail::SharedCopy>;
 
   int copies() const { return static_cast<int>(tokens_.size()); }
 
@@ -329,7 +362,7 @@ class ScatterView {
     if (first == 0) cohort::deep_copy(space, first_, Op::template identity<T>());
     if constexpr (duplicated)
       detail::executor(space, "cohort::ScatterView::reset")
-          .visit(copies(), detail::CloseCopy{tokens_.data()});
+          .visit(1, detail::CloseCopies{tokens_.data(), copies()});
   }
 
   template <std::size_t... R>

@@ -1,7 +1,7 @@
 #include <cohort/core/runtime/fork_safe_mutex.hpp>
 #include <cohort/core/runtime/lifecycle.hpp>
 #include <cohort/core/runtime/queue.hpp>
-#include <cohort/exec_spaces/host/registry.hpp>
+#include <cohort/exec_spaces/host/instance.hpp>
 #include <cohort/exec_spaces/host/threads/thread_pool.hpp>
 #include <cohort/exec_spaces/host/threads/waiting.hpp>
 #include <cohort/exec_spaces/openmp.hpp>
@@ -124,7 +124,7 @@ void start_openmp() {
   push_teardown("OpenMP's thread count", restore_programs_threads);
 
   if (openmp_binds_threads() && settings().bind == Bind::automatic) placement.leave_to_openmp();
-  family(Kind::openmp)
+  registry(Kind::openmp)
       .start(OpenMP::name(), std::move(placement), {make_openmp_workers, thread_limit});
 }
 

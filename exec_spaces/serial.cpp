@@ -1,4 +1,4 @@
-#include <cohort/exec_spaces/host/registry.hpp>
+#include <cohort/exec_spaces/host/instance.hpp>
 #include <cohort/exec_spaces/serial.hpp>
 
 namespace cohort {
@@ -6,7 +6,7 @@ namespace cohort {
 const detail::Backend& Serial::backend() {
   using namespace detail::host;
   static constexpr detail::Backend backend = {
-      name(), [] { family(Kind::serial).start(name(), Placement::one_thread(), {}); },
+      name(), [] { registry(Kind::serial).start(name(), Placement::one_thread(), {}); },
       [](std::ostream& out) { Serial().print_configuration(out); }};
   return backend;
 }

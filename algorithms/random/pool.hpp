@@ -1,7 +1,7 @@
-// Pools that lend each running thread a generator of its own.
+// Pools that lend each running thread a generator of its own: on the host, that of its rank.
 #pragma once
 
-#include <cohort/algorithms/containers/thread_slots.hpp>
+#include <cohort/algorithms/containers/rank_slots.hpp>
 #include <cohort/algorithms/random/generators.hpp>
 #include <cohort/algorithms/std/executor.hpp>
 #include <cohort/cohort.hpp>
@@ -70,13 +70,18 @@ class RandomPool {
 
   /// A generator that no other thread holds. Give it back with free_state.
   COHORT_FUNCTION Generator get_state() const {
-    if constexpr (!execution_space::runs_on_host) state(0);  // Stops at an unseeded pool.
-    const int index = tokens_.acquire();
-    const Generator generator(state(index), index);
-    // A host thread that asks again before giving back gets the same slot, but not the same
-    // numbers.
-    if constexpr (execution_space::runs_on_host) state(index).leap();
-    return generator;
+    if constexpr (execution_space::runs_on_host) {
+      const int index = tokens_.acquire(sizeof(State), [&](int slot) { seed_if_spare(slot); });
+      Engine& engine = lent_state(index);
+      const Generator generator(engine, index);
+      // A rank that asks again before giving back gets the same slot, but not the same numbers.
+      engine.leap();
+      return generator;
+    } else {
+      state(0);  // Stops at an unseeded pool.
+      const int index = tokens_.acquire();
+      return Generator(state(index), index);
+    }
   }
   /// The generator at `index`, which the caller must keep from other threads.
   COHORT_FUNCTION Generator get_state(int index) const { return Generator(state(index), ~index); }
@@ -84,7 +89,7 @@ class RandomPool {
   /// Stores the generator's progress and frees its state for other threads.
   COHORT_FUNCTION void free_state(const Generator& generator) const {
     const int index = generator.state_index_;
-    state(index < 0 ? ~index : index) = generator.engine_;
+    (index < 0 ? state(~index) : lent_state(index)) = generator.engine_;
     if (index >= 0) tokens_.release(index);
   }
 
@@ -95,16 +100,32 @@ class RandomPool {
   }
 
  private:
-  using State = PooledState<typename Generator::engine_type, execution_space::runs_on_host>;
-  using Tokens = std::conditional_t<execution_space::runs_on_host, ThreadSlots<execution_space>,
+  using Engine = typename Generator::engine_type;
+  using State = PooledState<Engine, execution_space::runs_on_host>;
+  using Tokens = std::conditional_t<execution_space::runs_on_host, RankSlots<execution_space>,
                                     UniqueToken<execution_space, UniqueTokenScope::Global>>;
 
-  COHORT_FUNCTION typename Generator::engine_type& state(int index) const {
+  COHORT_FUNCTION Engine& state(int index) const {
     if (static_cast<std::size_t>(index) >= states_.extent(0)) {
       fail_anywhere(
           "this random pool has no such state: construct it with a seed and enough states");
     }
     return states_(index).engine;
+  }
+
+  COHORT_FUNCTION Engine& lent_state(int index) const {
+    if constexpr (execution_space::runs_on_host) {
+      if (__builtin_expect(index < tokens_.size(), 1)) return states_(index).engine;
+      return static_cast<State*>(tokens_[index].payload())->engine;
+    } else {
+      return state(index);
+    }
+  }
+
+  COHORT_FUNCTION void seed_if_spare(int slot) const {
+    if (slot < tokens_.size() || tokens_[slot].in_use) return;
+    ::new (tokens_[slot].payload()) State{Engine::seeded(SplitMix::derive(spare_key_, slot))};
+    tokens_[slot].in_use = true;
   }
 
   void seed_states(const execution_space& space, std::uint64_t seed, std::uint64_t num_states,
@@ -124,11 +145,13 @@ class RandomPool {
         .visit(count,
                SeedState<State>{states_.data(), take_key(), first_stream, num_states, private_key});
     key_() += private_key;
+    spare_key_ = SplitMix::hash(~key_());
   }
 
   Tokens tokens_{Absent()};  ///< An unseeded pool may be made before initialize().
   View<State*, device_type> states_;
   View<std::uint64_t, HostSpace> key_;
+  std::uint64_t spare_key_ = 0;  ///< Seeds the states of spare slots.
 };
 
 }  // namespace detail

@@ -35,32 +35,30 @@ struct Lanes {
     }
   }
 
+  /// Joins a value into each lane.
   template <class Functor>
   COHORT_FORCEINLINE_FUNCTION void join(const Adapter& reduction, const Functor& functor,
-                                        const Lanes& other) {
-    COHORT_UNROLL_BY_4
-    for (int lane = 0; lane != lane_count; ++lane)
-      reduction.join(functor, values + lane, other.values + lane);
+                                        const Value* others) {
+    join_first<lane_count>(reduction, functor, others);
   }
 
-  /// Joins the lanes as a balanced binary tree.
-  template <class Functor>
-  COHORT_FORCEINLINE_FUNCTION Value total(const Adapter& reduction, const Functor& functor) const {
-    return subtree<0, lane_count>(reduction, functor);
+  /// Joins the upper half of the lanes into the lower, as vectors do, until one is left.
+  template <int Count = lane_count, class Functor>
+  COHORT_FORCEINLINE_FUNCTION Value total(const Adapter& reduction, const Functor& functor) {
+    if constexpr (Count == 1) {
+      return values[0];
+    } else {
+      join_first<Count / 2>(reduction, functor, values + Count / 2);
+      return total<Count / 2>(reduction, functor);
+    }
   }
 
  private:
-  template <int First, int Size, class Functor>
-  COHORT_FORCEINLINE_FUNCTION Value subtree(const Adapter& reduction,
-                                            const Functor& functor) const {
-    if constexpr (Size == 1) {
-      return values[First];
-    } else {
-      Value left = subtree<First, Size / 2>(reduction, functor);
-      const Value right = subtree<First + Size / 2, Size / 2>(reduction, functor);
-      reduction.join(functor, &left, &right);
-      return left;
-    }
+  template <int Count, class Functor>
+  COHORT_FORCEINLINE_FUNCTION void join_first(const Adapter& reduction, const Functor& functor,
+                                              const Value* others) {
+    COHORT_UNROLL_BY_4
+    for (int lane = 0; lane != Count; ++lane) reduction.join(functor, values + lane, others + lane);
   }
 };
 

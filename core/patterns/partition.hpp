@@ -18,6 +18,23 @@ namespace detail {
 /// Throws unless there are weights, few enough, none negative and not all zero.
 void check_weights(std::span<const double> weights);
 
+template <class T>
+concept Weight = std::is_arithmetic_v<T>;
+
+template <Weight... Weights>
+std::vector<double> as_shares(Weights... weights) {
+  return {static_cast<double>(weights)...};
+}
+
+/// `weights` as an engine's partition() takes them, once `Space` has been found ready.
+template <class Space, Weight T>
+std::vector<double> checked_shares(const std::vector<T>& weights) {
+  require_running("partition", Space::name());
+  std::vector<double> shares(weights.begin(), weights.end());
+  check_weights(shares);
+  return shares;
+}
+
 }  // namespace detail
 
 /// The most partitions that one call can make.
@@ -25,13 +42,10 @@ inline constexpr int max_partitions = 1024;
 
 /// Splits `space` into one instance for each weight, with threads in proportion and at least one
 /// each. An instance is an asynchronous queue: its kernels run in order, beside those of others.
-template <ExecutionSpace Space, class Weight>
-  requires std::is_arithmetic_v<Weight>
+/// They start after the work already sent to `space`.
+template <ExecutionSpace Space, detail::Weight Weight>
 std::vector<Space> partition_space(const Space& space, const std::vector<Weight>& weights) {
-  detail::require_running("partition", Space::name());
-  const std::vector<double> shares(weights.begin(), weights.end());
-  detail::check_weights(shares);
-  return Space::engine::partition(space, shares);
+  return Space::engine::partition(space, detail::checked_shares<Space>(weights));
 }
 
 /// The instances of a partition_space with a fixed number of weights. It is a vector, as in
@@ -53,10 +67,10 @@ struct Partitions : std::vector<Space> {
   }
 };
 
-template <ExecutionSpace Space, class... Weights>
-  requires(sizeof...(Weights) > 0 && (std::is_arithmetic_v<Weights> && ...))
+template <ExecutionSpace Space, detail::Weight... Weights>
+  requires(sizeof...(Weights) > 0)
 Partitions<Space, sizeof...(Weights)> partition_space(const Space& space, Weights... weights) {
-  return {cohort::partition_space(space, std::vector<double>{static_cast<double>(weights)...})};
+  return {cohort::partition_space(space, detail::as_shares(weights...))};
 }
 
 /// Calls `function` on the host after the work already sent to `space`, and before later work.

@@ -4,6 +4,7 @@
 #include <cohort/core/patterns/reduction_identity.hpp>
 #include <cohort/core/view/view.hpp>
 
+#include <new>
 #include <type_traits>
 
 namespace cohort {
@@ -49,9 +50,7 @@ COHORT_FORCEINLINE_FUNCTION void keep_extreme(T& into, const T& from) {
   }
 }
 
-/// Where a built-in reducer puts its result: in a variable, or in a View of rank 0. One that sets
-/// `impl_selects` only picks among its terms. Its kernel then works on each lane's value directly,
-/// which spares every point the join's test for NaN.
+/// Where a built-in reducer puts its result: in a variable, or in a View of rank 0.
 template <class Self, class Value, class Space, Grouping How = arithmetic_grouping<Value>>
 class BuiltinReducer {
  public:
@@ -74,14 +73,18 @@ class BuiltinReducer {
 
 }  // namespace detail
 
-#define COHORT_REDUCER(Name, identity, selects, joining)                                    \
+#define COHORT_REDUCER(Name, identity, joining)                                             \
   template <class Scalar, class Space = HostSpace>                                          \
   struct Name : detail::BuiltinReducer<Name<Scalar, Space>, Scalar, Space> {                \
     using detail::BuiltinReducer<Name, Scalar, Space>::BuiltinReducer;                      \
     using value_type = std::remove_cv_t<Scalar>;                                            \
-    static constexpr bool impl_selects = (selects) && std::is_floating_point_v<Scalar>;     \
     COHORT_FORCEINLINE_FUNCTION void init(value_type& value) const {                        \
-      value = reduction_identity<value_type>::identity();                                   \
+      if constexpr (detail::is_bulky<value_type>) { /* Spares the stack a temporary. */     \
+        value.~value_type();                                                                \
+        ::new (&value) value_type(reduction_identity<value_type>::identity());              \
+      } else {                                                                              \
+        value = reduction_identity<value_type>::identity();                                 \
+      }                                                                                     \
     }                                                                                       \
     COHORT_FORCEINLINE_FUNCTION void join(value_type& into, const value_type& from) const { \
       joining;                                                                              \
@@ -93,14 +96,14 @@ class BuiltinReducer {
   template <class Scalar, class... P>                                                       \
   Name(const View<Scalar, P...>&) -> Name<Scalar, typename View<Scalar, P...>::memory_space>;
 
-COHORT_REDUCER(Sum, sum, false, into += from)
-COHORT_REDUCER(Prod, prod, false, into *= from)
-COHORT_REDUCER(Min, min, true, detail::keep_extreme<false>(into, from))
-COHORT_REDUCER(Max, max, true, detail::keep_extreme<true>(into, from))
-COHORT_REDUCER(LAnd, land, false, into = into && from)
-COHORT_REDUCER(LOr, lor, false, into = into || from)
-COHORT_REDUCER(BAnd, band, false, into = into & from)
-COHORT_REDUCER(BOr, bor, false, into = into | from)
+COHORT_REDUCER(Sum, sum, into += from)
+COHORT_REDUCER(Prod, prod, into *= from)
+COHORT_REDUCER(Min, min, detail::keep_extreme<false>(into, from))
+COHORT_REDUCER(Max, max, detail::keep_extreme<true>(into, from))
+COHORT_REDUCER(LAnd, land, into = into && from)
+COHORT_REDUCER(LOr, lor, into = into || from)
+COHORT_REDUCER(BAnd, band, into = into & from)
+COHORT_REDUCER(BOr, bor, into = into | from)
 #undef COHORT_REDUCER
 
 template <class Scalar>
@@ -116,7 +119,6 @@ struct MinMax
   using MinMax::BuiltinReducer::BuiltinReducer;
   using scalar_type = std::remove_cv_t<Scalar>;
   using value_type = MinMaxScalar<scalar_type>;
-  static constexpr bool impl_selects = std::is_floating_point_v<Scalar>;
 
   COHORT_FORCEINLINE_FUNCTION void init(value_type& value) const {
     value = {reduction_identity<scalar_type>::min(), reduction_identity<scalar_type>::max()};

@@ -3,7 +3,6 @@
 //
 //   init(functor, value)                    constructs the identity in raw memory
 //   start_term(functor, term, current)      the same, or a copy if joining that changes nothing
-//   end_term(functor, current, term)        takes that term into `current`
 //   join(functor, into, from)               `from` stands for later indices than `into`
 //   apply(functor, value, indices...)       calls the kernel of a reduction
 //   apply_scan(functor, value, index, final)
@@ -78,9 +77,6 @@ class Reduction {
   using ConstArgument = std::conditional_t<is_array, const value_type*, const value_type&>;
   static constexpr bool custom_init = has_init<Rules, Tag, Argument>;
   static constexpr bool custom_join = has_join<Rules, Tag, Argument, ConstArgument>;
-  static constexpr bool selects = requires {
-    requires std::is_same_v<Source, typename Source::reducer> && Source::impl_selects;
-  };
 
   static constexpr Grouping find_grouping() {
     if constexpr (requires {
@@ -121,20 +117,10 @@ class Reduction {
   COHORT_FORCEINLINE_FUNCTION void start_term([[maybe_unused]] const Functor& functor,
                                               value_type* term,
                                               [[maybe_unused]] const value_type* current) const {
-    if constexpr (selects || requires { Source::impl_is_idempotent; }) {
+    if constexpr (requires { Source::impl_is_idempotent; }) {
       *term = *current;
     } else {
       init(functor, term);
-    }
-  }
-
-  template <class Functor>
-  COHORT_FORCEINLINE_FUNCTION void end_term([[maybe_unused]] const Functor& functor,
-                                            value_type* current, const value_type* term) const {
-    if constexpr (selects) {
-      *current = *term;
-    } else {
-      join(functor, current, term);
     }
   }
 
@@ -257,11 +243,6 @@ struct CombinedReduction<Tag, std::index_sequence<I...>, Parts...> {
   COHORT_FORCEINLINE_FUNCTION void start_term(const Functor& functor, value_type* term,
                                               const value_type* current) const {
     (field<I>(parts).start_term(functor, &field<I>(*term), &field<I>(*current)), ...);
-  }
-  template <class Functor>
-  COHORT_FORCEINLINE_FUNCTION void end_term(const Functor& functor, value_type* current,
-                                            const value_type* term) const {
-    (field<I>(parts).end_term(functor, &field<I>(*current), &field<I>(*term)), ...);
   }
   template <class Functor>
   COHORT_FORCEINLINE_FUNCTION void join(const Functor& functor, value_type* into,

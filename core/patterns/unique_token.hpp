@@ -3,6 +3,7 @@
 
 #include <cohort/core/atomics/atomics.hpp>
 #include <cohort/core/patterns/team_collectives.hpp>
+#include <cohort/core/runtime/thread_state.hpp>
 #include <cohort/core/view/view.hpp>
 
 #include <cstdint>
@@ -41,7 +42,11 @@ class UniqueToken {
 
   /// A value in [0, size()).
   COHORT_FUNCTION size_type acquire() const {
-    const unsigned index = Space::engine::thread_index();
+    unsigned index = Space::engine::thread_index();
+    // Partitions then start from different values, so who gets which is no race.
+    if constexpr (Space::runs_on_host && Scope == UniqueTokenScope::Global) {
+      COHORT_IF_ON_HOST((index = detail::whole_rank(detail::rank_key);))
+    }
     auto value = static_cast<size_type>(index < unsigned(size_) ? index : index % unsigned(size_));
     if (!held_.is_allocated()) return value;
     while (cohort::atomic_load(&held_(value, 0)) != 0 ||

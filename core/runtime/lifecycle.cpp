@@ -12,13 +12,17 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <pthread.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
+#include <csignal>
 #include <cstdlib>
 #include <iostream>
 #include <mutex>
 #include <new>
+#include <thread>
 
 namespace cohort {
 namespace detail {
@@ -69,6 +73,8 @@ struct State {
   ParsedSettings parsed;
   std::function<void(Transition, const char*)> watcher;
   std::atomic<void (*)()> after_fence = nullptr;
+  std::thread::id starter;  ///< The thread that started this run,
+  sigset_t blocked{};       ///< and the signals that it blocked then.
 };
 
 // Neither is ever destroyed, so that they serve static destructors and atexit handlers in any
@@ -134,12 +140,43 @@ void tear_down(Failures& failures) {
   static_cast<Callbacks&>(state().parsed.values) = {};
 }
 
+/// The system blocks a signal while its handler runs. The code that it interrupted may hold any
+/// lock, and will not go on until the handler returns.
+bool is_in_signal_handler() {
+  sigset_t blocked;
+  pthread_sigmask(SIG_SETMASK, nullptr, &blocked);
+  for (int signal = 1; signal < NSIG; ++signal) {
+    struct sigaction action{};
+    if (sigismember(&blocked, signal) == 1 && sigismember(&state().blocked, signal) != 1 &&
+        sigaction(signal, nullptr, &action) == 0 && action.sa_handler != SIG_IGN &&
+        action.sa_handler != SIG_DFL) {
+      return true;
+    }
+  }
+  return false;
+}
+
+bool queues_drain_within(std::chrono::seconds patience) {
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  for (const Milestone& milestone : pending_work()) {
+    while (!milestone.reached()) {
+      if (std::chrono::steady_clock::now() > deadline) return false;
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+  }
+  return true;
+}
+
 /// At exit() without finalize(), lets queued work end before the statics that it may use do. It
 /// stops nothing: a later handler or destructor may still launch kernels, or call finalize().
 void drain_at_exit() {
-  if (!is_running() || inside_kernel || inside_queue) return;
+  if (!is_running() || inside_kernel || inside_queue || is_in_signal_handler()) return;
+  // Any other thread may be a watchdog, which exits because the work will never end.
+  const bool is_in_charge = gettid() == getpid() || std::this_thread::get_id() == state().starter;
   Failures failures;
-  failures.attempt("work still queued", fence_all_queues);
+  failures.attempt("work still queued", [&] {
+    if (is_in_charge || queues_drain_within(std::chrono::seconds(1))) fence_asynchronous_queues();
+  });
   if (!failures.text().empty()) warn("at exit:%s", failures.text().c_str());
 }
 
@@ -151,6 +188,8 @@ void start_up(ParsedSettings parsed) {
     return std::atexit(drain_at_exit);
   }();
   self.parsed = std::move(parsed);
+  self.starter = std::this_thread::get_id();
+  pthread_sigmask(SIG_SETMASK, nullptr, &self.blocked);
   self.changing = true;
   __atomic_store_n(&running, true, __ATOMIC_SEQ_CST);
   try {
@@ -179,7 +218,7 @@ void warn_of_ignored_settings(const std::vector<Origin>& wanted) {
 }
 
 void refuse_inside_parallel_region(const char* action) {
-  if (inside_kernel || inside_queue) {
+  if (inside_kernel || inside_queue || inside_partition_master) {
     fail("%s() was called inside a parallel region or a queued task; call it outside", action);
   }
 }
@@ -260,6 +299,8 @@ void initialize(int& argc, char* argv[]) {
 void initialize(const InitializationSettings& settings) { detail::join(settings, {}); }
 
 void finalize() {
+  // Such as from atexit(). The launch that the signal interrupted can be neither ended nor awaited.
+  if (detail::inside_kernel && detail::is_in_signal_handler()) return;
   detail::refuse_inside_parallel_region("finalize");
   detail::State& self = detail::state();
   const std::lock_guard lock(self.transition);

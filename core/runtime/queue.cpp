@@ -12,7 +12,7 @@
 namespace cohort::detail {
 namespace {
 
-class Registry {
+class QueueList {
  public:
   void add(Queue& queue) {
     const auto lock = locked();
@@ -72,8 +72,8 @@ class Registry {
   unsigned generation_ = fork_generation();
 };
 
-Registry& registry() {
-  static Registry* const instance = new Registry;
+QueueList& queues() {
+  static QueueList* const instance = new QueueList;
   return *instance;
 }
 
@@ -84,17 +84,23 @@ std::uint64_t next_stamp() {
   return ++latest;
 }
 
-void register_queue(Queue& queue) { registry().add(queue); }
+void register_queue(Queue& queue) { queues().add(queue); }
 
-void unregister_queue(Queue& queue) { registry().remove(queue); }
+void unregister_queue(Queue& queue) { queues().remove(queue); }
 
 void fence_all_queues() {
-  registry().visit_unsettled([](Queue& queue) { queue.join_global_fence(); });
+  queues().visit_unsettled([](Queue& queue) { queue.join_global_fence(); });
+}
+
+void fence_asynchronous_queues() {
+  queues().visit_unsettled([](Queue& queue) {
+    if (!queue.is_synchronous()) queue.join_global_fence();
+  });
 }
 
 std::vector<Milestone> pending_work() {
   std::vector<Milestone> milestones;
-  registry().visit_unsettled([&](Queue& queue) { queue.add_pending(milestones); });
+  queues().visit_unsettled([&](Queue& queue) { queue.add_pending(milestones); });
   return milestones;
 }
 

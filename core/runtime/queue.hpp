@@ -1,5 +1,7 @@
-// The registry of everything that runs work, for global fences and for the pools.
+// The list of everything that runs work, for global fences and for the pools.
 #pragma once
+
+#include <cohort/core/runtime/thread_state.hpp>
 
 #include <cstdint>
 #include <functional>
@@ -36,6 +38,9 @@ class Queue {
 
   /// A quick way to say that there is neither work nor an error. It must take no lock.
   virtual bool is_settled() const { return false; }
+
+  /// Whether its work is done when the call that sends it returns.
+  virtual bool is_synchronous() const { return false; }
 };
 
 void register_queue(Queue& queue);
@@ -44,13 +49,10 @@ void unregister_queue(Queue& queue);
 /// Fences every queue, then throws the first error that any of them held.
 void fence_all_queues();
 
+/// The same, but it does not wait for the launches that other threads are in the middle of.
+void fence_asynchronous_queues();
+
 /// What must finish before memory freed now can be reused. Usually empty, and then cheap.
 std::vector<Milestone> pending_work();
-
-/// True on a thread that is running a host kernel.
-inline constinit thread_local bool inside_kernel = false;
-
-/// True on the thread of a partition, which runs its host tasks and partition_master functions.
-inline constinit thread_local bool inside_queue = false;
 
 }  // namespace cohort::detail

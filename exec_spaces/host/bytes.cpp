@@ -124,7 +124,7 @@ struct Transfer {
     static constexpr Code code = {Pattern::for_each, work, copier_of<Transfer>, true};
     static constinit Site site;
     Job job{.code = &code, .site = &site, .functor = this, .points = divide_up(bytes, unit)};
-    submit(space, "cohort::deep_copy", job, false);
+    enqueue(space, "cohort::deep_copy", job, false);
   }
 };
 

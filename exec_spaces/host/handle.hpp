@@ -26,7 +26,6 @@ struct ScratchSizes {
 namespace detail::host {
 
 class Instance;
-class Placement;
 
 /// The host spaces. The numbers are those by which Kokkos Tools know them.
 enum class Kind : std::uint8_t { serial = 0, openmp = 1, threads = 6 };
@@ -36,8 +35,8 @@ inline std::uint32_t instance_id(Kind kind, std::uint32_t number) {
   return static_cast<std::uint32_t>(kind) << 24 | number;
 }
 
-/// In a kernel, the calling thread's rank in its instance.
-inline constinit thread_local int thread_rank = 0;
+/// Whether an instance's launches are done when they return, or wait in a queue.
+enum class Launches : std::uint8_t { synchronous, queued };
 
 /// The default instance of a space, or a share in the ownership of a partition.
 class Handle {
@@ -62,15 +61,14 @@ class Handle {
   Instance& impl_instance() const;
   std::uint32_t impl_instance_id() const { return instance_id(kind_, number_); }
   int impl_largest_team() const;
+  /// One more than the highest whole_rank() that a kernel of this space can have.
+  int impl_whole_ranks() const;
   void impl_wait_for(const Handle& other) const;
-  std::vector<Handle> impl_partition(std::span<const double> weights) const;
+  std::vector<Handle> impl_partition(std::span<const double> weights, Launches launches) const;
   void impl_partition_master(const std::function<void(int, int)>& function, int count,
                              int size) const;
 
  private:
-  /// Makes a partition.
-  Handle(Kind kind, Placement placement);
-
   Tracker lease_;
   Instance* partition_ = nullptr;
   std::uint32_t number_ = 1;

@@ -1,6 +1,7 @@
 #include <cohort/core/error.hpp>
-#include <cohort/core/runtime/fork_safe_mutex.hpp>
+#include <cohort/core/runtime/lifecycle.hpp>
 #include <cohort/core/runtime/text.hpp>
+#include <cohort/core/tools/hooks.hpp>
 #include <cohort/exec_spaces/host/instance.hpp>
 
 #include <algorithm>
@@ -9,10 +10,33 @@
 namespace cohort::detail::host {
 namespace {
 
-/// Tools have 17 bits for an instance's number, and the default instance is 1.
-std::uint32_t next_partition_number() {
-  static constinit std::atomic<std::uint32_t> made = 0;
-  return 2 + made++ % ((1U << 17) - 2);
+using Copy = std::unique_ptr<void, void (*)(void*)>;
+
+/// Points `object`, if there is one, at a copy.
+Copy replace_with_copy(const void*& object, const Copier& copier) {
+  Copy copy(object == nullptr ? nullptr : copier.copy(object), copier.drop);
+  object = copy.get();
+  return copy;
+}
+
+/// A job that waits in a queue, with all that it refers to.
+struct QueuedJob {
+  Job job;
+  std::string label;
+  ExecutionReport report;
+  Copy functor = replace_with_copy(job.functor, job.code->functor);
+  Copy reduction = replace_with_copy(job.reduction, job.code->reduction);
+};
+
+/// Makes the one copy of the functor that all threads share, if they do not make their own.
+void run_with_functor(Instance& instance, std::string_view label, const Job& job) {
+  if (job.code->copies_functor) return instance.run(label, job);
+  Job borrower = job;
+  const Copy shared = [&] {
+    const Borrowing scope;
+    return replace_with_copy(borrower.functor, job.code->functor);
+  }();
+  instance.run(label, borrower);
 }
 
 void require_team(const Job& job, int available) {
@@ -29,60 +53,47 @@ void run_nested(const Job& job) {
   Workplace workplace(1, 1);
   const Plan plan(job, 1);
   workplace.scratch.grow(plan.scratch, nullptr);
-  Launch launch(workplace, job, plan);
+  Launch launch(workplace, job, plan, 0);
   launch.run_alone(false);
   launch.deliver();
 }
 
 }  // namespace
 
+void enqueue(const Handle& space, std::string_view label, const Job& job, bool waits) {
+  Instance& instance = space.impl_instance();
+  if (!instance.is_deferred()) return run_with_functor(instance, label, job);
+
+  // The queue's thread takes the only reference, so the copies are destroyed in its order.
+  instance.in_order(
+      [&instance,
+       queued = std::shared_ptr<QueuedJob>(new QueuedJob{
+           job, std::string(label), tools_attached() ? defer_timing(instance.id()) : nullptr})] {
+        const std::int64_t began = queued->report ? now_in_nanoseconds() : 0;
+        run_with_functor(instance, queued->label, queued->job);
+        if (queued->report) queued->report(began, now_in_nanoseconds());
+      },
+      true);
+  if (waits) instance.fence();
+}
+
+/// One launch's hold on the instance. Whatever the holder runs meanwhile, such as a reducer's join
+/// or a signal handler, counts as inside the kernel: it must not wait for the instance.
 class Instance::Exclusive {
  public:
-  // Relaxed: a fence need see this only if the program has ordered it after the launch.
-  explicit Exclusive(Instance& instance) : lock_(instance.mutex_), is_busy_(instance.is_busy_) {
-    is_busy_.store(true, std::memory_order_relaxed);
+  explicit Exclusive(Instance& instance) : lock_(instance.mutex_), launches_(instance.launches_) {
+    inside_kernel = true;
+    launches_.start();
   }
-  // Release, so that a fence which finds the instance idle sees what its kernels wrote.
-  ~Exclusive() { is_busy_.store(false, std::memory_order_release); }
+  ~Exclusive() {
+    launches_.end();
+    inside_kernel = false;
+  }
 
  private:
   std::lock_guard<std::mutex> lock_;
-  std::atomic<bool>& is_busy_;
+  LaunchCount& launches_;
 };
-
-Instance::Instance(Kind kind, Placement placement, Threading threading, Order order)
-    : kind_(kind),
-      number_(order == Order::queued ? next_partition_number() : 1),
-      generation_(fork_generation()),
-      placement_(std::move(placement)),
-      threading_(threading),
-      workplace_(placement_.threads(), placement_.processors()) {
-  if (order == Order::queued) {
-    if (own_partition != nullptr) {
-      creators_ = own_partition->creators_;
-      creators_.push_back(own_partition->number_);
-    }
-    const auto settle_in = [this] {
-      own_partition = this;
-      placement_.place_thread(0);
-    };
-    queue_ = std::make_unique<TaskQueue>(settle_in, [this] { free_threads(); });
-  }
-}
-
-Instance::~Instance() {
-  disband();
-  unregister_queue(*this);
-}
-
-Workers* Instance::workers() {
-  if (!workers_ && workplace_.threads > 1) workers_ = threading_.start(placement_);
-  return workers_.get();
-}
-
-int Instance::largest_team() const {
-  return inside_kernel ? 1 : std::min(workplace_.threads, threading_.limit(!is_deferred()));
-}
 
 void Instance::run(std::string_view label, const Job& job) {
   try {
@@ -95,26 +106,63 @@ void Instance::run(std::string_view label, const Job& job) {
 }
 
 void Instance::run_exclusively(const Job& job) {
-  const Plan plan(job, workplace_.threads);
+  const int threads = workplace_.threads;
   const bool needs_team = job.team_size > 1;
-  if (needs_team) require_team(job, largest_team());
+  if (needs_team) require_team(job, threads_granted(true));
+  const Plan plan(job, threads);
   if (!workplace_.scratch.holds(plan.scratch)) workplace_.scratch.grow(plan.scratch, workers());
 
-  Launch launch(workplace_, job, plan);
-  if (plan.units != 0) {
-    bool is_done = false;
-    if (!needs_team && (workplace_.threads == 1 || plan.units == 1)) {
-      is_done = launch.run_alone(false);
-    } else if (!needs_team && workplace_.cost.predicts_cheap(job)) {
-      is_done = launch.run_alone(true);
-    }
-    if (!is_done) launch.run_on(*workers());
+  Launch launch(workplace_, job, plan, (launches_.running() << rank_bits) + first_rank_);
+  // A program that gives each thread one point means each thread to run it.
+  const bool must_fork = !may_run_inline_ || job.points == static_cast<std::uint64_t>(threads);
+  bool is_done = false;
+  if (plan.units == 0 || (!needs_team && plan.pieces.count() == 1)) {
+    is_done = launch.run_alone(false);
+  } else if (!needs_team && !must_fork && workplace_.cost.predicts_cheap(job)) {
+    is_done = launch.run_alone(true);
   }
+  if (!is_done) launch.run_on(*workers());
   launch.deliver();
 }
 
-void Instance::in_order(TaskQueue::Task task) {
-  if (is_deferred()) return queue_->post(std::move(task));
+constinit thread_local Instance* Instance::own_partition = nullptr;
+
+Instance::Instance(const SpaceFacts& space, Placement placement, int first_rank, bool is_default)
+    : SpaceInstance(is_default),
+      space_(space),
+      placement_(std::move(placement)),
+      first_rank_(first_rank),
+      may_run_inline_(settings().inline_launches),
+      workplace_(placement_.threads(), placement_.processors()) {}
+
+Instance::Instance(const SpaceFacts& space, Placement placement)
+    : Instance(space, std::move(placement), 0, true) {}
+
+Instance::Instance(const Instance& parent, Placement placement, int first_rank, Launches launches)
+    : Instance(parent.space_, std::move(placement), parent.first_rank_ + first_rank, false) {
+  if (launches == Launches::synchronous) return;
+  const auto settle_in = [this] {
+    own_partition = this;
+    placement_.place_thread(0);
+  };
+  queue_ = std::make_unique<TaskQueue>(settle_in, [this] { free_threads(); });
+}
+
+Instance::~Instance() { drain_and_free(); }
+
+Workers* Instance::workers() {
+  if (!workers_ && workplace_.threads > 1) workers_ = space_.threading.start(placement_);
+  return workers_.get();
+}
+
+int Instance::threads_granted(bool for_caller) const {
+  return std::min(workplace_.threads, space_.threading.limit(for_caller));
+}
+
+int Instance::largest_team() const { return inside_kernel ? 1 : threads_granted(!is_deferred()); }
+
+void Instance::in_order(TaskQueue::Task task, bool is_kernel) {
+  if (is_deferred()) return queue_->post(std::move(task), is_kernel);
   fence();
   task();
 }
@@ -152,11 +200,15 @@ std::optional<Milestone> Instance::pending() {
   };
   const auto wait = [weak, end] {
     const auto self = weak.lock();
-    if (self && self->is_ours() && self->is_deferred()) {
-      self->queue_->await(end);
-    }
+    if (self && self->is_ours() && self->is_deferred()) self->queue_->await(end);
   };
   return Milestone{this, reached, wait, queue_->stamp()};
+}
+
+/// What a partition's own thread has sent to it has run already.
+void Instance::wait_for(Instance& other) {
+  if (!other.is_deferred()) return;
+  if (const auto milestone = other.pending()) in_order(milestone->wait);
 }
 
 void Instance::fence() {
@@ -166,34 +218,16 @@ void Instance::fence() {
     if (queue_->holds_error()) {
       if (const std::exception_ptr error = queue_->take_error()) std::rethrow_exception(error);
     }
-  } else if (is_busy_.load(std::memory_order_acquire)) {
-    const std::lock_guard lock(mutex_);
+  } else if (const LaunchCount::Ticket launch = launches_.running()) {
+    // Not the mutex, which a thread that launches in a loop might never let us have.
+    doze_until([&] { return launches_.running() != launch; });
   }
 }
 
-void Instance::free_threads() {
-  workers_.reset();
-  workplace_.scratch.release();
-}
-
-void Instance::disband() {
-  is_disbanded_ = true;
-  if (!queue_) return free_threads();
-  queue_->close();
-  if (own_partition == this) return;
-  queue_->join();
-  if (const std::exception_ptr error = queue_->take_error()) {
-    warn("a partition was dropped without a fence, after its work threw: %s",
-         message_of(error).c_str());
-  }
-}
-
-/// From a partition's thread, a fence covers only the partitions made there. Two partitions that
-/// waited for each other would never finish.
 void Instance::join_global_fence() {
-  if (own_partition == nullptr || std::ranges::count(creators_, own_partition->number_) != 0) {
-    fence();
-  }
+  if (own_partition == nullptr) return fence();
+  if (!is_deferred()) return;
+  if (const auto error = queue_->await_work_before_current_task()) std::rethrow_exception(error);
 }
 
 void Instance::add_pending(std::vector<Milestone>& milestones) {
@@ -201,8 +235,58 @@ void Instance::add_pending(std::vector<Milestone>& milestones) {
 }
 
 bool Instance::is_settled() const {
-  if (!queue_) return !is_busy_.load(std::memory_order_acquire);
+  if (!queue_) return launches_.running() == 0;
   return queue_->has_reached(queue_->end()) && !queue_->holds_error();
+}
+
+/// The queue may be waiting for the one that this thread serves, unless it was made in this task.
+bool Instance::may_wait_here() const {
+  if (!queue_) return !inside_kernel;
+  return is_deferred() && (!inside_queue || (creator_ != 0 && creator_ == current_task.stamp));
+}
+
+void Instance::close() noexcept {
+  if (queue_) queue_->close();
+}
+
+bool Instance::has_drained() {
+  return queue_ ? own_partition != this && queue_->has_reached(queue_->end()) : !inside_kernel;
+}
+
+void Instance::free_threads() {
+  workers_.reset();
+  workplace_.scratch.release();
+}
+
+void Instance::drain_and_free() noexcept {
+  if (!queue_) return free_threads();
+  queue_->join();
+  if (const std::exception_ptr error = queue_->take_error()) {
+    warn("a partition was dropped without a fence, after its work threw: %s",
+         message_of(error).c_str());
+  }
+}
+
+void HostRegistry::start(const char* name, Placement where, Threading threading) {
+  space.name = name;
+  space.threading = threading;
+  placement = std::move(where);
+  default_instance();
+}
+
+Instance& HostRegistry::default_instance() {
+  SpaceInstance* instance = Registry::default_instance();
+  if (instance == nullptr) {
+    if (!is_running() || !placement) fail_not_running("use the space", space.name);
+    instance = &set_default(std::make_shared<Instance>(space, *placement), space.name);
+  }
+  return static_cast<Instance&>(*instance);
+}
+
+HostRegistry& registry(Kind kind) {
+  static HostRegistry* const all = new HostRegistry[3]{
+      {{}, {Kind::serial}, {}}, {{}, {Kind::openmp}, {}}, {{}, {Kind::threads}, {}}};
+  return all[std::min(static_cast<int>(kind), 2)];
 }
 
 }  // namespace cohort::detail::host

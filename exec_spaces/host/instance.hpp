@@ -2,14 +2,13 @@
 // For .cpp files only.
 #pragma once
 
-#include <cohort/core/runtime/fork_safe_mutex.hpp>
-#include <cohort/core/runtime/queue.hpp>
+#include <cohort/core/runtime/registry.hpp>
 #include <cohort/exec_spaces/host/schedule/launch.hpp>
+#include <cohort/exec_spaces/host/schedule/launch_count.hpp>
 #include <cohort/exec_spaces/host/task_queue.hpp>
 #include <cohort/exec_spaces/host/threads/placement.hpp>
 #include <cohort/exec_spaces/host/threads/workers.hpp>
 
-#include <atomic>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -18,73 +17,97 @@
 
 namespace cohort::detail::host {
 
-/// A default instance runs each launch from the caller's thread, one at a time. A partition has a
-/// queue, whose thread does that instead. Threads start when a launch first needs them.
-class Instance final : public Queue, public std::enable_shared_from_this<Instance> {
- public:
-  enum class Order { synchronous, queued };
+/// What the instances of one space have in common.
+struct SpaceFacts {
+  Kind kind;
+  const char* name = "";
+  Threading threading = {};
+};
 
-  Instance(Kind kind, Placement placement, Threading threading, Order order);
+/// A synchronous instance runs each launch from the caller's thread, one at a time. A queued one
+/// has a thread that does that instead. Threads start when a launch first needs them.
+class Instance final : public SpaceInstance, public std::enable_shared_from_this<Instance> {
+ public:
+  /// A default instance.
+  Instance(const SpaceFacts& space, Placement placement);
+  /// A partition of `parent`, whose ranks stand for the parent's from `first_rank` on.
+  Instance(const Instance& parent, Placement placement, int first_rank, Launches launches);
   ~Instance() override;
 
-  Kind kind() const { return kind_; }
-  std::uint32_t id() const { return instance_id(kind_, number_); }
-  std::uint32_t number() const { return number_; }
+  const SpaceFacts& space() const { return space_; }
+  std::uint32_t id() const { return instance_id(space_.kind, number()); }
   const Placement& placement() const { return placement_; }
 
-  /// False in a forked child.
-  bool is_ours() const { return generation_ == fork_generation(); }
-  /// Relaxed: the flag guards no data, and a queue that has closed refuses work under its lock.
-  bool is_usable() const { return is_ours() && !is_disbanded_.load(std::memory_order_relaxed); }
+  /// Whether work from the calling thread goes into the queue.
   bool is_deferred() const { return queue_ && own_partition != this && !inside_kernel; }
 
+  /// Runs `job` now, from the calling thread.
   void run(std::string_view label, const Job& job);
   int largest_team() const;
 
   /// Calls `task` after earlier work: at once, or on the queue's thread.
-  void in_order(TaskQueue::Task task);
+  void in_order(TaskQueue::Task task, bool is_kernel = false);
   /// Calls `function` after earlier work, while no kernel runs, and waits for it.
   void with_scratch(const std::function<void(Scratch&)>& function);
   void grow_scratch(const ScratchSizes& sizes);
 
-  /// The end of the work sent so far, if that is still to come.
-  std::optional<Milestone> pending();
+  /// Later work waits for the work already sent to `other`.
+  void wait_for(Instance& other);
   /// Waits for the work sent so far, and throws what it threw.
   void fence();
-
-  /// Lets the queue drain, then frees the threads and the scratch. It waits for that, unless the
-  /// caller is the queue's own thread.
-  void disband();
-  bool has_ended() const { return !is_usable() && (!queue_ || queue_->has_reached(queue_->end())); }
 
   void join_global_fence() override;
   void add_pending(std::vector<Milestone>& milestones) override;
   bool is_settled() const override;
+  bool is_synchronous() const override { return !queue_; }
+
+  bool may_wait_here() const override;
+  void close() noexcept override;
+  bool has_drained() override;
 
   /// The partition whose queue this thread serves, if any.
-  static inline constinit thread_local Instance* own_partition = nullptr;
+  static constinit thread_local Instance* own_partition;
 
  private:
   class Exclusive;
 
-  Workers* workers();
-  void free_threads();
-  void run_exclusively(const Job& job);
+  Instance(const SpaceFacts& space, Placement placement, int first_rank, bool is_default);
 
-  const Kind kind_;
-  const std::uint32_t number_;
-  const unsigned generation_;
+  void drain_and_free() noexcept override;
+  void free_threads();
+  Workers* workers();
+  int threads_granted(bool for_caller) const;
+  void run_exclusively(const Job& job);
+  /// The end of the work sent so far, if that is still to come.
+  std::optional<Milestone> pending();
+
+  const SpaceFacts space_;
   const Placement placement_;
-  const Threading threading_;
-  /// The numbers of the partitions from whose threads this one was made, directly or not.
-  std::vector<std::uint32_t> creators_;
-  std::atomic<bool> is_disbanded_ = false;
+  const int first_rank_;  ///< The whole_rank() of rank 0.
+  const bool may_run_inline_;
+  const std::uint64_t creator_ = current_task.stamp;  ///< The queued task that made this, if any.
 
   Workplace workplace_;
   std::unique_ptr<Workers> workers_;
   alignas(separate_lines) std::mutex mutex_;
-  std::atomic<bool> is_busy_ = false;
+  LaunchCount launches_;
   std::unique_ptr<TaskQueue> queue_;
 };
+
+/// Inside partition_master, the partition that stands in for its space's default instance.
+extern constinit thread_local Instance* stand_in;
+
+/// The instances of one host space.
+struct HostRegistry : Registry {
+  /// Starts the default instance of a run.
+  void start(const char* name, Placement placement, Threading threading);
+  /// A forked child gets a new one, with its parent's placement.
+  Instance& default_instance();
+
+  SpaceFacts space;
+  std::optional<Placement> placement;  ///< Of the default instance.
+};
+
+HostRegistry& registry(Kind kind);
 
 }  // namespace cohort::detail::host

@@ -2,10 +2,13 @@
 #include <cohort/core/runtime/queue.hpp>
 #include <cohort/exec_spaces/host/task_queue.hpp>
 
+#include <algorithm>
 #include <system_error>
 #include <utility>
 
 namespace cohort::detail::host {
+
+constinit thread_local TaskOrder current_task;
 
 TaskQueue::TaskQueue(Task prologue, Task epilogue) : epilogue_(std::move(epilogue)) {
   try {
@@ -18,19 +21,39 @@ TaskQueue::TaskQueue(Task prologue, Task epilogue) : epilogue_(std::move(epilogu
   }
 }
 
-void TaskQueue::post(Task task) {
+void TaskQueue::post(Task task, bool is_kernel) {
   constexpr Ticket longest_backlog = 1 << 16;
   // Another queue's thread may be what this queue is waiting for.
   if (!inside_queue) await(end() - longest_backlog);
   const std::lock_guard lock(mutex_);
   if (is_closed_) fail("Work was sent to a partition that has been dropped. Keep a handle to it.");
-  tasks_.push_back(std::move(task));
-  stamp_.store(next_stamp(), std::memory_order_relaxed);
+  const std::uint64_t stamp = next_stamp();
+  const TaskOrder order = {current_task.origin != 0 ? current_task.origin : stamp, stamp};
+  entries_.push_back({std::move(task), end() + 1, order, current_task.stamp, is_kernel});
+  stamp_.store(stamp, std::memory_order_relaxed);
   posted_.raise_to(end() + 1);
+}
+
+std::exception_ptr TaskQueue::await_work_before_current_task() {
+  if (current_task.stamp == 0) return nullptr;
+  std::unique_lock lock(mutex_);
+  const auto last = std::find_if(entries_.rbegin(), entries_.rend(), [](const Entry& entry) {
+    return entry.sender == current_task.stamp || (entry.is_kernel && entry.order < current_task);
+  });
+  if (last != entries_.rend()) {
+    const Ticket ticket = last->ticket;
+    lock.unlock();
+    await(ticket);
+    lock.lock();
+  }
+  const bool is_own_error = error_sender_ == current_task.stamp;
+  lock.unlock();
+  return is_own_error ? take_error() : nullptr;
 }
 
 std::exception_ptr TaskQueue::take_error() {
   const std::lock_guard lock(mutex_);
+  error_sender_ = 0;
   holds_error_.store(false, std::memory_order_relaxed);
   return std::exchange(error_, nullptr);
 }
@@ -52,25 +75,35 @@ void TaskQueue::serve() {
   for (Ticket next = 1;; ++next) {
     posted_.await(next);
     std::unique_lock lock(mutex_);
-    if (tasks_.empty()) {
+    if (entries_.empty()) {
       lock.unlock();
       epilogue_();
       return finished_.raise_to(next);
     }
-    Task task = std::move(tasks_.front());
-    tasks_.pop_front();
+    Entry& entry = entries_.front();
     lock.unlock();
-    try {
-      task();
-    } catch (...) {
-      lock.lock();
-      if (!error_) error_ = std::current_exception();
-      holds_error_.store(true, std::memory_order_relaxed);
-      lock.unlock();
-    }
-    task = nullptr;
+    run(entry);
+    lock.lock();
+    entries_.pop_front();
+    lock.unlock();
     finished_.raise_to(next);
   }
+}
+
+void TaskQueue::run(Entry& entry) {
+  current_task = entry.order;
+  try {
+    entry.task();
+  } catch (...) {
+    const std::lock_guard lock(mutex_);
+    if (!error_) {
+      error_ = std::current_exception();
+      error_sender_ = entry.sender;
+    }
+    holds_error_.store(true, std::memory_order_relaxed);
+  }
+  current_task = {};
+  entry.task = nullptr;
 }
 
 }  // namespace cohort::detail::host

@@ -3,6 +3,7 @@
 
 #include <cohort/exec_spaces/host/threads/waiting.hpp>
 
+#include <compare>
 #include <cstdint>
 #include <deque>
 #include <exception>
@@ -11,6 +12,18 @@
 #include <thread>
 
 namespace cohort::detail::host {
+
+/// A task's place in one order over all queues: the order in which the program would have run them
+/// if it had queued nothing.
+struct TaskOrder {
+  std::uint64_t origin = 0;  ///< The stamp of the outermost task that led to this one.
+  std::uint64_t stamp = 0;   ///< The next_stamp() of its posting.
+
+  friend auto operator<=>(const TaskOrder&, const TaskOrder&) = default;
+};
+
+/// The task that this thread is running. It is all zero elsewhere, and while a task is destroyed.
+extern constinit thread_local TaskOrder current_task;
 
 class TaskQueue {
  public:
@@ -25,7 +38,7 @@ class TaskQueue {
   ~TaskQueue() { join(); }
 
   /// A caller that is far ahead waits, so that the queue's memory is bounded.
-  void post(Task task);
+  void post(Task task, bool is_kernel);
 
   Ticket end() const { return posted_.value(); }
   /// The next_stamp() of the latest task. Read it after end(), whose acquire orders it.
@@ -33,6 +46,11 @@ class TaskQueue {
   bool has_reached(Ticket ticket) const { return finished_.has_reached(ticket); }
   /// A task counts as finished once it has also been destroyed.
   void await(Ticket ticket) { finished_.await(ticket); }
+
+  /// For a fence in a task of another queue: waits for the kernels that come before current_task,
+  /// and for all that it has posted itself, whose exception this returns. Tasks that each waited
+  /// for all of the other's queue would never finish.
+  std::exception_ptr await_work_before_current_task();
 
   /// Read it after has_reached() or await(), whose acquire orders it.
   bool holds_error() const { return holds_error_.load(std::memory_order_relaxed); }
@@ -45,12 +63,22 @@ class TaskQueue {
   void join();
 
  private:
+  struct Entry {
+    Task task;
+    Ticket ticket;
+    TaskOrder order;
+    std::uint64_t sender;  ///< The stamp of the task that posted it, if one did.
+    bool is_kernel;
+  };
+
   void serve();
+  void run(Entry& entry);
 
   Task epilogue_;
   std::mutex mutex_;
-  std::deque<Task> tasks_;
+  std::deque<Entry> entries_;  ///< The first stays until it has run.
   std::exception_ptr error_;
+  std::uint64_t error_sender_ = 0;
   std::atomic<bool> holds_error_ = false;
   std::atomic<std::uint64_t> stamp_ = 0;
   bool is_closed_ = false;

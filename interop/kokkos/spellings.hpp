@@ -16,6 +16,25 @@ using namespace ::cohort;
 using half_t = float;
 using bhalf_t = float;
 
+/// As in Kokkos, and unlike with cohort::partition_space, a launch on a host partition is done when
+/// it returns. Partitions run at the same time if each is driven from a thread of its own.
+template <ExecutionSpace Space, detail::Weight Weight>
+  requires Space::runs_on_host
+std::vector<Space> partition_space(const Space& space, const std::vector<Weight>& weights) {
+  return Space::engine::partition(space, detail::checked_shares<Space>(weights),
+                                  detail::host::Launches::synchronous);
+}
+
+template <ExecutionSpace Space, detail::Weight First, detail::Weight... Others>
+  requires Space::runs_on_host
+Partitions<Space, 1 + sizeof...(Others)> partition_space(const Space& space, First first,
+                                                         Others... others) {
+  return {Experimental::partition_space(space, detail::as_shares(first, others...))};
+}
+
+// For devices. On hosts those above are chosen, because they are more specific.
+using ::cohort::partition_space;
+
 template <class T>
 COHORT_FUNCTION half_t cast_to_half(T value) {
   return static_cast<half_t>(value);

@@ -86,25 +86,58 @@ TYPED_TEST(SameBits, OnEveryInstanceAndSchedule) {
   }
 }
 
-/// Only a kernel with costly points has the lanes of one leaf shared among threads.
-TYPED_TEST(SameBits, WhenThreadsSplitALeaf) {
-  for (const int rows : {1, 5, 14, 100}) {
-    const auto x = rough_numbers(21 * rows);
-    const auto sum_on = [&]<class Space>(const Space& space) {
-      double sum = 0;
-      parallel_reduce(
-          MDRangePolicy<Space, Rank<2>>(space, {0, 0}, {rows, 21}),
-          [&](int i, int j, double& part) {
-            double term = x[21 * i + j];
-            for (int step = 0; step != 20; ++step) term += std::sin(term);
-            part += term;
+/// A product that the final call also stores tempts a compiler to fuse it only in the other call.
+TYPED_TEST(SameBits, InAScanThatKeepsItsTerms) {
+  for (const int n : {100, 5000, 100'000}) {
+    const auto rho = rough_numbers(n), dx = rough_numbers(n + 1);
+    const auto scan_on = [&]<class Space>(const Space& space) {
+      std::vector<double> out(2 * n + 1);
+      parallel_scan(
+          RangePolicy<Space>(space, 0, n),
+          [rho = rho.data(), dx = dx.data(), to = out.data()](int i, double& sum, bool is_final) {
+            const double mass = rho[i] * dx[i];
+            sum += mass;
+            if (is_final) to[2 * i] = mass, to[2 * i + 1] = sum;
           },
-          sum);
-      return sum;
+          out.back());
+      return out;
     };
-    const double expected = sum_on(Serial());
-    for (int launch = 0; launch != 3; ++launch) ASSERT_EQ(sum_on(TypeParam()), expected) << rows;
+    const auto expected = scan_on(Serial());
+    for (int launch = 0; launch != 3; ++launch) ASSERT_EQ(scan_on(TypeParam()), expected) << n;
   }
+}
+
+template <int N>
+struct Columns {
+  double at[N] = {};
+  void operator+=(const Columns& other) {
+    for (int k = 0; k != N; ++k) at[k] += other.at[k];
+  }
+};
+
+/// Programs store results and compare them bit for bit, so the tree may change only with a line in
+/// the changelog. These terms are the same on every machine, and only additions round them.
+TYPED_TEST(SameBits, AsInEveryBuild) {
+  using Range = RangePolicy<TypeParam>;
+  const auto term = [](int i) { return std::ldexp((i * 2654435761U >> 8) - 8e6, i % 61 - 30) / 3; };
+  const auto sum_of = [&]<int N>(int n, Columns<N> sums) {
+    parallel_reduce(Range(0, n), [=](int i, Columns<N>& part) { part.at[i % 2] += term(i); }, sums);
+    return sums.at[1];
+  };
+  std::uint64_t digest = 0;
+  for (const int n : {77, 3000, 5003, 70'001, 1'000'003}) {
+    double sum = 0, box = 0, scan = 0;
+    parallel_reduce(Range(0, n), [=](int i, double& part) { part += term(i); }, sum);
+    parallel_reduce(
+        MDRangePolicy<TypeParam, Rank<2>>({0, 0}, {n / 37, 37}),
+        [=](int i, int j, double& part) { part += term(37 * i + j); }, box);
+    parallel_scan(Range(0, n), [=](int i, double& part, bool) { part += term(i); }, scan);
+    for (const double result : {sum, box, scan, sum_of(n, Columns<4>()), sum_of(n, Columns<9>()),
+                                sum_of(n, Columns<3000>())}) {
+      digest = digest * 1000003 + bit_cast<std::uint64_t>(result);
+    }
+  }
+  EXPECT_EQ(digest, 6687994763896067467U);
 }
 
 TEST(LargeRange, VisitsMoreThanTwoToThe31Points) {

@@ -46,7 +46,7 @@ double total_of(const Code& code, int points, bool stalls) {
   Workplace workplace(placement.threads(), placement.processors());
   const Plan plan(job, placement.threads());
   workplace.scratch.grow(plan.scratch, nullptr);
-  Launch launch(workplace, job, plan);
+  Launch launch(workplace, job, plan, 0);
   EXPECT_EQ(launch.run_alone(stalls), !stalls);
   if (stalls) launch.run_on(*make_thread_pool(placement));
   launch.deliver();
@@ -56,7 +56,7 @@ double total_of(const Code& code, int points, bool stalls) {
 TEST(Schedule, HandingOverToThreadsChangesNoBit) {
   for (const Code* code : {&ReduceDriver<Walker, Harmonic, Adapter, true>::code,
                            &ScanDriver<Walker, Harmonic, Adapter>::code}) {
-    for (const int points : {2, 8, 17, 100, 1000, 33333}) {
+    for (const int points : {3, 8, 17, 100, 1000, 33333}) {
       EXPECT_EQ(total_of(*code, points, true), total_of(*code, points, false)) << points;
     }
   }
@@ -75,6 +75,18 @@ TEST(CostModel, RunsInlineOnlyWhatWasCheap) {
   EXPECT_TRUE(model.predicts_cheap(job));
   job.points = 100'000;
   EXPECT_FALSE(model.predicts_cheap(job));
+}
+
+TEST(CostModel, KeepsOnThreadsAKernelWhoseOtherSharesAreCostly) {
+  Site site;
+  const Job job{.site = &site, .points = 8};
+  CostModel model(4, 4);
+  for (int launch = 0; launch != 3; ++launch) {
+    ASSERT_FALSE(model.predicts_cheap(job));
+    ASSERT_GT(model.watch_ns(job), 0);
+    CostModel::found_costly_share(job);
+    model.ran_on_threads(job, 60, 0.25, 2'000'000);
+  }
 }
 
 TEST(CostModel, PaysForAWrongGuessBeforeGuessingAgain) {

@@ -10,6 +10,9 @@ class View;
 
 #include <gmock/gmock.h>
 
+#include <latch>
+#include <thread>
+
 struct Interval {
   int low = 0;
   int high = 0;
@@ -91,6 +94,25 @@ TEST(KokkosFront, TakesSizesByValue) {
   int total = 0;
   Kokkos::parallel_reduce(Sizes::three, Count(), total);
   EXPECT_EQ(total, 3);
+}
+
+TEST(KokkosFront, ALaunchOnAPartitionIsDoneOnReturn) {
+  using namespace Kokkos::Experimental;
+  const std::vector<Host> by_list = partition_space(Host(), std::vector{1, 1});
+  const std::vector<Host> by_weights = partition_space(Host(), 1, 1);
+  std::latch all_run_at_once(4);
+  std::vector<std::jthread> drivers;
+  for (const Host& part : {by_list[0], by_list[1], by_weights[0], by_weights[1]}) {
+    drivers.emplace_back([&all_run_at_once, part] {
+      bool is_done = false;
+      Kokkos::parallel_for(Kokkos::RangePolicy<Host>(part, 0, 1), [&](int) {
+        all_run_at_once.arrive_and_wait();
+        std::this_thread::sleep_for(std::chrono::milliseconds(5));
+        is_done = true;
+      });
+      EXPECT_TRUE(is_done);
+    });
+  }
 }
 
 TEST(KokkosFront, GivesPartitionsInEveryForm) {

@@ -1,10 +1,13 @@
 // The engine of the host spaces (see core/patterns/engine.hpp): it turns a policy and a functor
-// into a Job, and runs or queues it.
+// into a Job, and enqueues that on an instance.
 #pragma once
 
 #include <cohort/core/patterns/engine.hpp>
+#include <cohort/core/runtime/thread_state.hpp>
 #include <cohort/exec_spaces/host/handle.hpp>
-#include <cohort/exec_spaces/host/kernel/drivers.hpp>
+#include <cohort/exec_spaces/host/kernel/for_driver.hpp>
+#include <cohort/exec_spaces/host/kernel/reduce_driver.hpp>
+#include <cohort/exec_spaces/host/kernel/scan_driver.hpp>
 
 #include <cstddef>
 #include <functional>
@@ -14,11 +17,10 @@
 
 namespace cohort::detail::host {
 
-/// Runs a kernel with `Driver`'s loops, or on a partition queues it.
+/// Describes a kernel that runs with `Driver`'s loops. The job refers to `functor` and `reduction`.
 template <class Driver, class Policy, class Functor, class... Adapter>
-void submit(std::string_view label, const Policy& policy, const Functor& functor,
-            const Adapter&... reduction) {
-  static constinit Site site;
+Job prepare(const Policy& policy, const Functor& functor, const Adapter&... reduction) {
+  static constinit Site site;  // Only estimates, so each module may have its own.
   Job job{&Driver::code, &site, &functor, &reduction...};
   job.value_bytes = (Values<Functor, Adapter>{functor, reduction}.bytes() + ... + 0);
   if constexpr (Policy::impl_is_dynamic) job.chunk = policy.chunk_size();
@@ -34,38 +36,56 @@ void submit(std::string_view label, const Policy& policy, const Functor& functor
     job.set_box(Policy::rank, Policy::impl_left_is_fastest, policy.impl_axes(),
                 policy.m_tile.data());
   }
-  host::submit(policy.space(), label, job, (reduction.blocks() || ...));
+  return job;
 }
 
 struct Engine {
   template <class Policy, class Functor>
-  static void for_each(std::string_view label, const Policy& policy, const Functor& functor) {
+  static Job prepare_for(const Policy& policy, const Functor& functor) {
     using Driver = ForDriver<WalkerFor<Policy, Functor>, typename Policy::work_tag, Functor>;
-    host::submit<Driver>(label, policy, functor);
+    return host::prepare<Driver>(policy, functor);
   }
 
   template <class Policy, class Functor, class Adapter>
-  static void reduce(std::string_view label, const Policy& policy, const Functor& functor,
-                     const Adapter& reduction) {
+  static Job prepare_reduce(const Policy& policy, const Functor& functor,
+                            const Adapter& reduction) {
     using Walker = WalkerFor<Policy, Functor, typename Adapter::arguments>;
     // A team kernel is too large to vectorise across league ranks, and a short row fills no vector.
     constexpr bool in_lanes = Adapter::grouping == Grouping::lanes && !LeaguePolicy<Policy>;
     if constexpr (in_lanes && requires { requires Policy::rank > 1; }) {
       if (policy.impl_axes()[Policy::impl_left_is_fastest ? 0 : Policy::rank - 1].extent <
           short_row) {
-        return host::submit<ReduceDriver<Walker, Functor, Adapter, false>>(label, policy, functor,
-                                                                           reduction);
+        return host::prepare<ReduceDriver<Walker, Functor, Adapter, false>>(policy, functor,
+                                                                            reduction);
       }
     }
-    host::submit<ReduceDriver<Walker, Functor, Adapter, in_lanes>>(label, policy, functor,
-                                                                   reduction);
+    return host::prepare<ReduceDriver<Walker, Functor, Adapter, in_lanes>>(policy, functor,
+                                                                           reduction);
+  }
+
+  template <class Policy, class Functor, class Adapter>
+  static Job prepare_scan(const Policy& policy, const Functor& functor, const Adapter& reduction) {
+    using Walker = WalkerFor<Policy, Functor, typename Adapter::scan_arguments>;
+    return host::prepare<ScanDriver<Walker, Functor, Adapter>>(policy, functor, reduction);
+  }
+
+  template <class Policy, class Functor>
+  static void for_each(std::string_view label, const Policy& policy, const Functor& functor) {
+    host::enqueue(policy.space(), label, prepare_for(policy, functor), false);
+  }
+
+  template <class Policy, class Functor, class Adapter>
+  static void reduce(std::string_view label, const Policy& policy, const Functor& functor,
+                     const Adapter& reduction) {
+    host::enqueue(policy.space(), label, prepare_reduce(policy, functor, reduction),
+                  reduction.blocks());
   }
 
   template <class Policy, class Functor, class Adapter>
   static void scan(std::string_view label, const Policy& policy, const Functor& functor,
                    const Adapter& reduction) {
-    using Walker = WalkerFor<Policy, Functor, typename Adapter::scan_arguments>;
-    host::submit<ScanDriver<Walker, Functor, Adapter>>(label, policy, functor, reduction);
+    host::enqueue(policy.space(), label, prepare_scan(policy, functor, reduction),
+                  reduction.blocks());
   }
 
   static void copy_bytes(const Handle& space, void* to, const void* from, std::size_t bytes);
@@ -76,8 +96,9 @@ struct Engine {
   static void host_task(const Handle& space, std::function<void()> function);
 
   template <class Space>
-  static std::vector<Space> partition(const Space& space, std::span<const double> weights) {
-    const std::vector<Handle> handles = space.impl_partition(weights);
+  static std::vector<Space> partition(const Space& space, std::span<const double> weights,
+                                      Launches launches = Launches::queued) {
+    const std::vector<Handle> handles = space.impl_partition(weights, launches);
     return {handles.begin(), handles.end()};
   }
 

@@ -1,4 +1,4 @@
-// A kernel as the host scheduler sees it, and the work that the scheduler hands to each thread.
+// A kernel with its types erased, and the work that the scheduler hands to each thread.
 #pragma once
 
 #include <cohort/core/patterns/reducers.hpp>
@@ -13,15 +13,15 @@ namespace cohort::detail::host {
 
 class Handle;
 struct Job;
-struct Seat;
 struct Share;
+struct TeamState;
 
 enum class Pattern : std::uint8_t { for_each, reduce, scan };
 
-/// What one kernel in the source has cost so far; see cost_model.hpp.
+/// What one kernel in the source has cost so far; see schedule/cost_model.hpp.
 struct Site {
-  float ns_per_point = 0;  ///< 0 until it has been measured.
-  std::uint32_t penalty = 0;
+  float ns_per_point = 0;     ///< 0 until it has been measured.
+  std::uint32_t penalty = 0;  ///< How many more launches must use threads, whatever they cost.
 };
 
 /// Copies an object of one type to the heap, and deletes such a copy.
@@ -46,17 +46,22 @@ struct Code {
 
   Grouping grouping = Grouping::exact;
   Copier reduction = {};
+  /// Constructs the identity in raw memory.
   void (*init)(const Job& job, void* raw) = nullptr;
-  /// Moves a value to raw memory.
-  void (*relocate)(const Job& job, void* raw, void* from) = nullptr;
   /// Joins `from` into `into`, and destroys it. With a null `into`, `from` is the total: it goes
   /// to the results.
   void (*consume)(const Job& job, void* into, void* from) = nullptr;
+  /// For a reduction: joins `count` values as a balanced binary tree, constructs the total in
+  /// `raw`, and destroys them. `spare` has room for half as many.
+  void (*fold)(const Job& job, void* raw, void* values, std::size_t count, void* spare) = nullptr;
+  /// For a scan: turns the carry and the totals of `leaves` leaves into the value that each leaf
+  /// starts from, and constructs the total after them in `next_carry`.
+  void (*spread_carry)(const Job& job, void* slots, std::size_t leaves, void* next_carry) = nullptr;
 };
 
 inline constexpr std::size_t max_axes = 6;
 
-/// Jobs are compared as bytes, so the members leave no gaps.
+/// A launch that is ready to run. Jobs are compared as bytes, so the members leave no gaps.
 struct Job {
   const Code* code = nullptr;
   Site* site = nullptr;
@@ -74,69 +79,43 @@ struct Job {
   std::uint16_t is_tiled = 0;
   std::int64_t tile[max_axes] = {};
 
-  void set_box(int dimensions, bool is_left, const Axis* box, const std::int64_t* tile_sizes);
-};
-
-/// The totals of the largest aligned subtrees that cover the units [begin, end) of a reduction's
-/// binary tree. The values follow this header.
-struct Subtotals {
-  std::uint64_t begin;
-  std::uint64_t end;
-  std::uint64_t depth;
-
-  /// A value's size is a multiple of its alignment, which this therefore keeps, up to a line.
-  static constexpr std::size_t first_offset(std::size_t bytes) { return bytes % 64 == 0 ? 64 : 32; }
-  COHORT_ALWAYS_INLINE void* at(std::uint64_t index, std::size_t bytes) {
-    return reinterpret_cast<char*>(this) + first_offset(bytes) + index * bytes;
-  }
-
-  /// Takes the value just written at(depth) as the total of the next `units`, a subtree, and joins
-  /// the subtrees that this completes. Under exact grouping, everything is joined at once.
-  template <class Consume>
-  COHORT_ALWAYS_INLINE void push(std::uint64_t units, bool is_exact, std::size_t bytes,
-                                 const Consume& consume) {
-    std::uint64_t start = end;
-    std::uint64_t top = depth;
-    end += units;
-    for (; top != 0 && (is_exact || ((start & units) != 0 && start - units >= begin)); --top) {
-      consume(at(top - 1, bytes), at(top, bytes));
-      start -= units;
-      units *= 2;
+  void set_box(int dimensions, bool is_left, const Axis* box, const std::int64_t* tile_sizes) {
+    rank = dimensions;
+    left_is_fastest = is_left;
+    for (int r = 0; r != dimensions; ++r) {
+      axes[r] = box[r];
+      tile[r] = tile_sizes[r];
+      is_tiled = is_tiled || tile[r] != 0;
     }
-    depth = top + 1;
   }
 };
 
 /// One thread's part in a launch.
 struct Share {
-  /// Moves to this thread's next piece of work, if there is one.
+  /// Moves to this thread's next run of points, if there is one.
   bool next();
 
-  /// The piece is the points [first, last) of the box `axes`, in leaves of `leaf` points.
+  /// The run is the points [first, last) of the box `axes`, in leaves of `leaf` points.
   const Axis* axes = nullptr;
   std::uint64_t first = 0;
   std::uint64_t last = 0;
   std::uint64_t leaf = 0;
 
-  /// A reduction pushes each leaf's total here. A piece within one leaf may be only some lanes.
-  Subtotals* subtotals = nullptr;
-  int first_lane = 0;
-  int last_lane = 0;
+  /// A reduction constructs each leaf's total here, in a row. An exact one adds to the one value
+  /// that is here. For a scan, see kernel/scan_driver.hpp.
+  void* slots = nullptr;
 
-  /// A scan has room here for the total before the piece, and then for each leaf's. Unless this
-  /// thread is alone, it calls await_carry() before it reads the first, and pass_carry() once it
-  /// has constructed the total after the piece at `next_carry`.
-  void* carry = nullptr;
-  void* next_carry = nullptr;
-  bool is_alone = false;
-  void await_carry();
-  void pass_carry();
+  /// Which calls a scan makes on this run: those that are not final, the final ones, or both.
+  enum Passes : int { totals = 1, finals = 2, both = totals | finals };
+  Passes passes = both;
+  /// Where the final pass over a scan's last run replaces the carry by the result.
+  void* last_carry = nullptr;
 
-  Seat* seat = nullptr;
+  TeamState* team = nullptr;
 };
 
-/// Runs `job` on the instance that `space` names. A partition queues it with copies of its
+/// Runs `job` on the instance that `space` names. One with a queue keeps copies of the job's
 /// objects, and returns at once unless `waits`.
-void submit(const Handle& space, std::string_view label, Job& job, bool waits);
+void enqueue(const Handle& space, std::string_view label, const Job& job, bool waits);
 
 }  // namespace cohort::detail::host

@@ -1,19 +1,22 @@
 // The handle that a team kernel receives on the host.
 #pragma once
 
+#include <cohort/core/patterns/reducers.hpp>
 #include <cohort/core/patterns/team_collectives.hpp>
 #include <cohort/memory_spaces/scratch_space.hpp>
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
+#include <vector>
 
 namespace cohort::detail::host {
 
 struct Workplace;
 
 /// A thread's place in its team, for the length of a launch.
-struct Seat {
+struct TeamState {
   /// The largest value that travels in the same cache line as the news of its arrival.
   static constexpr std::size_t message_bytes = 56;
 
@@ -38,11 +41,6 @@ struct Seat {
   /// Every member's `value` becomes the combination of all, in log2(size) rounds.
   void exchange(void* value, std::size_t bytes, Combine combine, void* context);
   void barrier();
-
-  /// Shows `value` to the team, and waits until all have shown theirs. It must stay as it is until
-  /// the next barrier.
-  void show(const void* value);
-  const void* shown_by(int member) const;
 };
 
 template <class Space>
@@ -52,13 +50,13 @@ class TeamMember : public TeamCollectives<TeamMember<Space>> {
   using scratch_memory_space = ScratchMemorySpace<Space>;
   using team_handle = TeamMember;
 
-  TeamMember(Seat& seat, int league_size)
-      : seat_(&seat),
-        rank_(seat.rank),
-        size_(seat.size),
+  TeamMember(TeamState& team, int league_size)
+      : team_(&team),
+        rank_(team.rank),
+        size_(team.size),
         league_size_(league_size),
-        team_scratch_(space_of(seat.team_scratch)),
-        thread_scratch_(space_of(seat.thread_scratch)) {}
+        team_scratch_(space_of(team.team_scratch)),
+        thread_scratch_(space_of(team.thread_scratch)) {}
 
   COHORT_FORCEINLINE_FUNCTION int league_rank() const { return league_rank_; }
   COHORT_FORCEINLINE_FUNCTION int league_size() const { return league_size_; }
@@ -74,25 +72,25 @@ class TeamMember : public TeamCollectives<TeamMember<Space>> {
 
   /// Waits for the whole team. What each member wrote before it, all can read after it.
   COHORT_FORCEINLINE_FUNCTION void team_barrier() const {
-    COHORT_IF_ON_HOST((if (size_ != 1) seat_->barrier();))
+    COHORT_IF_ON_HOST((if (size_ != 1) team_->barrier();))
   }
 
   template <class T>
   COHORT_FORCEINLINE_FUNCTION void impl_team_broadcast([[maybe_unused]] T& value,
                                                        [[maybe_unused]] int source) const {
-    COHORT_IF_ON_HOST((if (size_ != 1) value = broadcast(*seat_, value, source);))
+    COHORT_IF_ON_HOST((if (size_ != 1) value = broadcast<T>(*team_, value, source);))
   }
   template <class T, class Join>
   COHORT_FORCEINLINE_FUNCTION void impl_team_reduce([[maybe_unused]] T& value,
                                                     [[maybe_unused]] const Join& join) const {
-    COHORT_IF_ON_HOST((if (size_ != 1) value = combine<T>(*seat_, value, nullptr, join);))
+    COHORT_IF_ON_HOST((if (size_ != 1) value = combine<T>(*team_, value, nullptr, join);))
   }
   template <class T, class Join>
   COHORT_FORCEINLINE_FUNCTION T impl_team_scan(T& value, const T& identity,
                                                [[maybe_unused]] const Join& join) const {
     T total = value;
     T prefix = identity;
-    COHORT_IF_ON_HOST((if (size_ != 1) total = combine<T>(*seat_, value, &prefix, join);))
+    COHORT_IF_ON_HOST((if (size_ != 1) total = combine<T>(*team_, value, &prefix, join);))
     value = prefix;
     return total;
   }
@@ -106,67 +104,80 @@ class TeamMember : public TeamCollectives<TeamMember<Space>> {
  private:
   template <class T>
   static constexpr bool fits_message =
-      std::is_trivially_copyable_v<T> && sizeof(T) <= Seat::message_bytes;
+      std::is_trivially_copyable_v<T> && sizeof(T) <= TeamState::message_bytes;
 
-  static scratch_memory_space space_of(const Seat::Region (&levels)[2]) {
+  /// A small value is copied, so that the kernel's own can stay in registers.
+  template <class T>
+  using Passed = std::conditional_t<is_bulky<T>, const T&, T>;
+
+  static scratch_memory_space space_of(const TeamState::Region (&levels)[2]) {
     return {levels[0].start, levels[0].bytes, levels[1].start, levels[1].bytes};
   }
 
   /// Returns the team's total, and joins the lower ranks' values into `prefix`, if there is one.
   template <class T, class Join>
-  static T combine(Seat& seat, T value, T* prefix, Join join) {
+  static T combine(TeamState& team, Passed<T> value, T* prefix, Join join) {
     if constexpr (fits_message<T>) {
-      struct Context {
-        Join& join;
-        T* prefix;
-      } context{join, prefix};
-      const auto step = [](void* raw, void* mine, const void* message, bool is_lower) {
-        const auto& [operation, lower] = *static_cast<Context*>(raw);
-        T& total = *static_cast<T*>(mine);
-        T other = *static_cast<const T*>(message);
-        if (!is_lower) return operation(total, other);
-        if (lower != nullptr) {
+      T total = value;
+      exchange(team, total, [&](T& mine, T other, bool is_lower) {
+        if (!is_lower) return static_cast<void>(join(mine, other));
+        if (prefix != nullptr) {
           T extended = other;
-          operation(extended, *lower);
-          *lower = extended;
+          join(extended, *prefix);
+          *prefix = extended;
         }
-        operation(other, total);
-        total = other;
-      };
-      seat.exchange(&value, sizeof(T), step, &context);
-      return value;
-    } else {
-      seat.show(&value);
-      T total = *static_cast<const T*>(seat.shown_by(0));
-      for (int member = 1; member != seat.size; ++member) {
-        if (member == seat.rank && prefix != nullptr) *prefix = total;
-        join(total, *static_cast<const T*>(seat.shown_by(member)));
-      }
-      seat.barrier();
+        join(other, mine);
+        mine = other;
+      });
       return total;
+    } else {
+      // Addresses travel instead, so each stage's total is kept until all have read it.
+      std::vector<T> kept;
+      kept.reserve(2 * std::bit_width(static_cast<unsigned>(team.size)));
+      const auto joined = [&](const T& left, const T& right) -> const T& {
+        join(kept.emplace_back(left), right);
+        return kept.back();
+      };
+      const T* total = &value;
+      exchange(team, total, [&](const T*& mine, const T* other, bool is_lower) {
+        if (is_lower && prefix != nullptr) *prefix = joined(*other, *prefix);
+        mine = is_lower ? &joined(*other, *mine) : &joined(*mine, *other);
+      });
+      team.barrier();
+      return *total;
     }
   }
 
   template <class T>
-  static T broadcast(Seat& seat, T value, int source) {
+  static T broadcast(TeamState& team, Passed<T> value, int source) {
     struct Offer {
       T value;
       bool is_source;
     };
     if constexpr (fits_message<Offer>) {
-      const auto choose = [](Offer& into, const Offer& from) {
-        if (from.is_source) into = from;
-      };
-      return combine<Offer>(seat, {value, seat.rank == source}, nullptr, choose).value;
+      Offer offer{value, team.rank == source};
+      exchange(team, offer, [](Offer& mine, const Offer& other, bool /*is_lower*/) {
+        if (other.is_source) mine = other;
+      });
+      return offer.value;
     } else {
-      seat.show(&value);
-      T result = *static_cast<const T*>(seat.shown_by(source));
-      seat.barrier();
+      T result = *broadcast<const T*>(team, &value, source);
+      team.barrier();
       return result;
     }
   }
 
-  Seat* seat_;
+  /// TeamState::exchange with `step(mine, other, is_lower)` for each stage.
+  template <class Message, class Step>
+  static void exchange(TeamState& team, Message& mine, Step step) {
+    const auto erased = [](void* context, void* own, const void* other, bool is_lower) {
+      (*static_cast<Step*>(context))(*static_cast<Message*>(own),
+                                     *static_cast<const Message*>(other), is_lower);
+    };
+    team.exchange(&mine, sizeof(Message), erased, &step);
+  }
+
+  TeamState* team_;
   int rank_;
   int size_;
   int league_rank_ = 0;

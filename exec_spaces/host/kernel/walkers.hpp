@@ -24,8 +24,8 @@ class LeagueWalker : public BoxWalker<int, 1, true> {
  public:
   explicit LeagueWalker(const Share& share)
       : BoxWalker(share),
-        member_(*share.seat, static_cast<int>(share.axes[0].extent)),
-        shares_scratch_(share.seat->team_scratch[0].bytes + share.seat->team_scratch[1].bytes !=
+        member_(*share.team, static_cast<int>(share.axes[0].extent)),
+        shares_scratch_(share.team->team_scratch[0].bytes + share.team->team_scratch[1].bytes !=
                         0) {}
 
   template <class Target>
@@ -62,9 +62,11 @@ COHORT_ALWAYS_INLINE void walk(Walker& rows, std::uint64_t count, const Target& 
 }
 
 /// A thread's own copy of the functor lets the compiler see that stores do not change it. A copy
-/// that may throw may also allocate or count without atomics, so that is made once for all threads.
+/// that may throw may also allocate or count without atomics, and a large one could overflow the
+/// stack. Those are made once for all threads, on the heap.
 template <class Functor>
-inline constexpr bool copied_per_thread = std::is_nothrow_copy_constructible_v<Functor>;
+inline constexpr bool copied_per_thread =
+    std::is_nothrow_copy_constructible_v<Functor> && sizeof(Functor) <= 16384;
 
 template <class Functor>
 COHORT_ALWAYS_INLINE decltype(auto) functor_of(const Job& job) {

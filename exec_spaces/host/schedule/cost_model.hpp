@@ -3,7 +3,8 @@
 // A kernel runs on the calling thread only if its latest launch showed that this is quicker. When
 // that proves wrong, the kernel uses threads until their overhead has added up to the time lost.
 // Only a launch that had to fetch its data from the threads' caches is forgiven. So no sequence of
-// costs takes more than a few forks a launch longer than always using threads.
+// costs takes more than a few forks a launch longer than always using threads. None of this changes
+// which rank an index belongs to.
 #pragma once
 
 #include <cohort/exec_spaces/host/kernel/job.hpp>
@@ -36,11 +37,22 @@ class CostModel {
     return ns == 0 ? job.points : static_cast<std::uint64_t>(std::min(ns / piece_ns, 1e9));
   }
 
-  /// Whether a point may cost more than passing a cache line between threads. Before a kernel has
-  /// been measured, that is assumed of a short range.
-  static bool may_have_costly_points(const Job& job) {
-    const float ns = load(job.site->ns_per_point);
-    return ns == 0 ? job.points <= 4096 : ns > 30;
+  /// A launch on the calling thread reads the clock after this many of the first rank's units, and
+  /// then between ranks, about `most_checks` times.
+  static std::uint64_t trial_units(std::uint64_t units, std::uint64_t leaf) {
+    constexpr std::uint64_t vector_points = 16;
+    const std::uint64_t quarter = (units + 3) / 4;
+    return leaf == 1 && quarter > vector_points ? quarter / vector_points * vector_points : quarter;
+  }
+  static constexpr std::uint64_t most_checks = 16;
+
+  /// The caller's share does not tell what the others cost. So while it looks cheap, the other
+  /// threads report a share that takes longer than this. 0 means that they need not.
+  std::int64_t watch_ns(const Job& job) const {
+    return predicted_ns(job) < break_even_ns() ? static_cast<std::int64_t>(break_even_ns()) : 0;
+  }
+  static void found_costly_share(const Job& job) {
+    if (load(job.site->penalty) == 0) store(job.site->penalty, std::uint32_t{1});
   }
 
   /// Whether a cheap kernel whose first `fraction` took `ns` must hand the rest to threads.

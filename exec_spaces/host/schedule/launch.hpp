@@ -3,6 +3,7 @@
 
 #include <cohort/exec_spaces/host/kernel/job.hpp>
 #include <cohort/exec_spaces/host/schedule/plan.hpp>
+#include <cohort/exec_spaces/host/schedule/subtotals.hpp>
 #include <cohort/exec_spaces/host/schedule/workplace.hpp>
 
 #include <cstdint>
@@ -11,11 +12,12 @@ namespace cohort::detail::host {
 
 class Launch {
  public:
-  /// The scratch that `plan` needs must be there.
-  Launch(Workplace& workplace, const Job& job, const Plan& plan);
+  /// The scratch that `plan` needs must be there. `first_key` is the rank_key of rank 0, or 0 for a
+  /// launch from inside a kernel, which stays in the rank that makes it.
+  Launch(Workplace& workplace, const Job& job, const Plan& plan, std::uint64_t first_key);
 
-  /// Runs the job on the calling thread. If `is_timed` and the job turns out costly, this stops
-  /// early and returns false.
+  /// Runs the job on the calling thread, which plays each rank in turn. If `is_timed` and the job
+  /// turns out costly, this stops early and returns false.
   bool run_alone(bool is_timed);
 
   /// Runs the job, or what is left of it, on all threads.
@@ -25,34 +27,38 @@ class Launch {
   void deliver();
 
  private:
-  friend class Cursor;
+  friend class Scheduler;
   struct Briefing;
 
   Briefing& brief() const;
   static void take_part(void* briefing, Workers::Turn turn);
+  void cut_what_is_left();
 
   const Scratch& scratch() const { return workplace_->scratch; }
-  void cut_into_pieces();
-  std::uint64_t piece_start(std::uint64_t piece) const;
+  std::uint64_t team_size() const { return std::max(job_->team_size, 1); }
+
+  /// Threads number the pieces that are left from 0.
+  std::uint64_t pieces_left() const { return pieces_.count() - first_piece_; }
+  std::uint64_t piece_start(std::uint64_t piece) const {
+    return std::max(pieces_.start(first_piece_ + piece), done_alone_);
+  }
 
   /// Reductions number their Subtotals in index order: by team member, and then by piece.
   Subtotals& subtotals(std::uint64_t position) const;
+  /// Those of the units that the caller ran alone.
   Subtotals& first_subtotals() const;
-  void absorb(Subtotals& into, Subtotals& from) const;
   void merge_upwards(std::uint64_t position, std::uint32_t round) const;
   void* merge_all() const;
 
   Workplace* workplace_;
   const Job* job_;
   const Plan* plan_;
-  int team_size_;
-  int teams_ = 1;
-
-  std::uint64_t done_alone_ = 0;  ///< Units before the first piece.
-  std::uint64_t pieces_ = 0;
-  std::uint64_t grain_ = 1;  ///< Pieces start at multiples of this power of two.
-  std::uint64_t grains_per_piece_ = 0;
-  std::uint64_t longer_pieces_ = 0;  ///< How many have one grain more.
+  Pieces pieces_;
+  std::uint64_t done_alone_ = 0;  ///< Units.
+  std::uint64_t first_piece_;     ///< The first that the threads work on.
+  /// A thread whose share takes longer than this says so; see CostModel::watch_ns.
+  std::int64_t watch_ns_ = 0;
+  std::uint64_t first_key_;
 };
 
 }  // namespace cohort::detail::host

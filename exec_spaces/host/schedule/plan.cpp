@@ -1,5 +1,6 @@
 #include <cohort/core/patterns/lanes.hpp>
 #include <cohort/exec_spaces/host/schedule/plan.hpp>
+#include <cohort/exec_spaces/host/schedule/subtotals.hpp>
 #include <cohort/exec_spaces/host/scratch.hpp>
 
 #include <algorithm>
@@ -8,51 +9,103 @@
 namespace cohort::detail::host {
 namespace {
 
-// Changing a constant that sizes leaves changes how sums are rounded.
+/// What sizes the leaves of a tree. Changing any of it changes how sums are rounded.
+namespace tree {
 
-/// Lanes enough for every thread of a large machine, until rows reach their longest.
-void size_lanes(const Job& job, Plan& plan) {
-  const std::uint64_t rows = std::clamp<std::uint64_t>(divide_up(job.points, 256), 1, 256);
-  plan.leaf = rows * lane_count;
-  plan.units_per_leaf = lane_count;
-  plan.units = job.points / plan.leaf * lane_count +
-               std::min<std::uint64_t>(job.points % plan.leaf, lane_count);
+/// Each point is a leaf in a range up to this long, because short ranges have costly points.
+constexpr std::uint64_t single_points = 256;
+/// The same for values in lanes, whose leaves cost next to nothing.
+constexpr std::uint64_t single_points_in_lanes = 4096;
+
+/// A longer range has this many leaves at least, enough for the threads of a large node.
+constexpr std::uint64_t wanted_leaves = 128;
+/// Leaves of this many points hide their own cost. They grow further only past `ample_leaves`.
+constexpr std::uint64_t usual_leaf = 256;
+constexpr std::uint64_t ample_leaves = 1024;
+constexpr std::uint64_t longest_leaf = 4096;
+
+/// Each leaf costs an init and a join, so a large value needs a point for each so many bytes.
+constexpr std::uint64_t bytes_per_point = 8;
+/// A league rank does the work of this many points.
+constexpr std::uint64_t points_per_team = 64;
+/// Any range can afford this many leaves, as long as their values fit in `free_bytes`.
+constexpr std::uint64_t free_leaves = 16;
+constexpr std::uint64_t free_bytes = 1 << 20;
+
+}  // namespace tree
+
+/// The points in a leaf of any value.
+std::uint64_t leaf_of(const Job& job) {
+  using namespace tree;
+  const std::uint64_t points = job.points;
+  if (points <= single_points) return 1;
+  const std::uint64_t bytes = std::max<std::uint64_t>(job.value_bytes, 1);
+  const std::uint64_t ample = std::min(points / ample_leaves, longest_leaf);
+  const std::uint64_t leaf = std::min(points / wanted_leaves, std::max({usual_leaf, ample, bytes}));
+
+  const std::uint64_t repaid = bytes / bytes_per_point / (job.team_size != 0 ? points_per_team : 1);
+  if (leaf >= repaid) return leaf;
+  const std::uint64_t leaves = std::clamp<std::uint64_t>(free_bytes / bytes, 1, free_leaves);
+  return std::max(leaf, std::min(repaid, divide_up(points, leaves)));
 }
 
-/// Each leaf costs an init and a join, so larger values get fewer and longer leaves.
-void size_leaves(const Job& job, Plan& plan, std::uint64_t most_leaves, std::uint64_t longest) {
-  const std::uint64_t bytes = std::max<std::size_t>(job.value_bytes, 1);
-  const std::uint64_t leaves = std::clamp<std::uint64_t>(4096 / bytes, 16, most_leaves);
-  plan.leaf =
-      std::clamp<std::uint64_t>(divide_up(job.points, leaves), 1, std::max(longest, 16 * bytes));
-  plan.units = divide_up(job.points, plan.leaf);
+/// Whole groups of lanes or, in a box with short enough rows, whole rows.
+std::uint64_t leaf_in_lanes(const Job& job) {
+  if (job.points <= tree::single_points_in_lanes) return 1;
+  const std::uint64_t leaf = leaf_of(job);
+  const auto row =
+      static_cast<std::uint64_t>(job.axes[job.left_is_fastest ? 0 : job.rank - 1].extent);
+  return row <= leaf ? leaf / row * row : leaf / lane_count * lane_count;
+}
+
+void plan_for(const Job& job, Plan& plan) {
+  plan.dynamic_pieces = 128;
+  if (!job.is_tiled || job.points == 0) return;
+  // A few tiles would be shared out unevenly.
+  const std::uint64_t count = Tiling(job).count();
+  if (count >= 8 * std::uint64_t{plan.teams}) plan.units = plan.tiles = count;
 }
 
 void plan_reduce(const Job& job, Plan& plan) {
-  const Grouping grouping = job.code->grouping;
-  if (grouping == Grouping::lanes) size_lanes(job, plan);
-  if (grouping == Grouping::ordered) size_leaves(job, plan, 256, 4096);
+  /// A batch stays in the first-level cache.
+  constexpr std::size_t batch_room = 8192;
+  constexpr std::size_t dynamic_room = 65536;
+  const std::size_t bytes = job.value_bytes;
+  // In powers of two, which spare each launch two divisions.
+  const int bytes_bits = std::bit_width(std::max<std::size_t>(bytes, 8) - 1);
 
-  // A run of units has at most two subtrees of each height.
-  const std::uint64_t all_units = (plan.units + lane_count) * std::max(job.team_size, 1);
-  const std::size_t depth = grouping == Grouping::exact ? 2 : 2 * std::bit_width(all_units);
-  plan.subtotal_bytes =
-      in_whole_lines(Subtotals::first_offset(job.value_bytes) + depth * job.value_bytes);
-  if (job.chunk != 0) {
-    plan.pieces_per_team =
-        std::clamp<std::uint64_t>(65536 / (job.value_bytes + 1), 1, Plan::most_subtotals);
+  std::size_t values = 1;
+  if (job.code->grouping != Grouping::exact) {
+    plan.leaf = job.code->grouping == Grouping::lanes ? leaf_in_lanes(job) : leaf_of(job);
+    if (plan.leaf != 1) plan.units = divide_up(job.points, plan.leaf);
+    values = Subtotals::most_values(plan.units * std::max(job.team_size, 1));
+    plan.batch = std::max<std::size_t>(batch_room >> bytes_bits, 1);
+    // The spare room for Code::fold also holds the lanes that follow the last leaf's slot.
+    const std::size_t spare = std::max<std::size_t>(plan.batch / 2, lane_count);
+    if (plan.batch != 1) plan.batch_bytes = in_whole_lines((plan.batch + spare) * bytes);
   }
-  plan.scratch.pool_reduce = (1 + plan.pieces_per_team) * plan.subtotal_bytes;
+  plan.subtotal_bytes = in_whole_lines(Subtotals::first_offset(bytes) + values * bytes);
+  plan.dynamic_pieces = static_cast<std::uint32_t>(
+      std::clamp<std::size_t>(dynamic_room >> bytes_bits, 1, Plan::most_subtotals));
+  const std::size_t pieces = job.chunk != 0 ? plan.dynamic_pieces : 1;
+  plan.scratch.pool_reduce = plan.batch_bytes + (1 + pieces) * plan.subtotal_bytes;
 }
 
-void plan_scan(const Job& job, Plan& plan, int threads) {
+/// Returns how many pieces each thread gets.
+std::uint64_t plan_scan(const Job& job, Plan& plan) {
   /// What a piece reads should stay in the second-level cache.
   constexpr std::uint64_t piece_points = 16384;
   const bool is_exact = job.code->grouping == Grouping::exact;
-  if (!is_exact) size_leaves(job, plan, 64, 2048);
-  plan.scan_units = std::clamp<std::uint64_t>(divide_up(plan.units, threads), 1,
-                                              divide_up(piece_points, plan.leaf));
-  plan.scratch.pool_reduce = (3 + (is_exact ? 0 : plan.scan_units)) * job.value_bytes + 1;
+  if (!is_exact) {
+    plan.leaf = leaf_of(job);
+    plan.units = divide_up(job.points, plan.leaf);
+  }
+  const bool is_alone = plan.teams == 1 || plan.units == 0;
+  const std::uint64_t rounds = is_alone ? 1 : divide_up(job.points, plan.teams * piece_points);
+  const std::uint64_t leaves =
+      is_alone || is_exact ? 1 : divide_up(plan.units, plan.teams * rounds);
+  plan.scratch.pool_reduce = (2 + leaves) * job.value_bytes + 1;
+  return rounds;
 }
 
 std::size_t both_levels(const std::size_t (&bytes)[2]) {
@@ -61,19 +114,24 @@ std::size_t both_levels(const std::size_t (&bytes)[2]) {
 
 }  // namespace
 
-Plan::Plan(const Job& job, int threads) : units(job.points) {
-  if (job.code->pattern == Pattern::reduce) {
-    plan_reduce(job, *this);
-  } else if (job.code->pattern == Pattern::scan) {
-    plan_scan(job, *this, threads);
-  } else {
-    if (job.chunk != 0) pieces_per_team = 128;
-    // A few tiles would be shared out unevenly.
-    if (job.is_tiled && job.points != 0) {
-      const std::uint64_t count = Tiling(job).count();
-      if (count >= 8 * static_cast<std::uint64_t>(threads)) units = tiles = count;
-    }
+Plan::Plan(const Job& job, int threads)
+    : units(job.points),
+      teams(static_cast<std::uint32_t>(job.team_size > 1 ? threads / job.team_size : threads)) {
+  std::uint64_t rounds = 1;
+  switch (job.code->pattern) {
+    case Pattern::for_each:
+      plan_for(job, *this);
+      break;
+    case Pattern::reduce:
+      plan_reduce(job, *this);
+      break;
+    case Pattern::scan:
+      rounds = plan_scan(job, *this);
+      break;
   }
+  pieces = Pieces(units, teams * rounds);
+  // With no more units than teams, a quick thread would only take the unit of a late one.
+  if (job.chunk == 0 || units <= teams) dynamic_pieces = 0;
   if (job.team_size != 0) {
     scratch.team_reduce = mailbox_bytes(job.team_size);
     scratch.team_shared = both_levels(job.scratch.per_team);

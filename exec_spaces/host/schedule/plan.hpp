@@ -1,19 +1,45 @@
 // How a job is cut up. For .cpp files only.
 //
 // Points are gathered into leaves, whose size depends only on the job, never on the threads. A unit
-// is the least that a thread can be given: a leaf, one lane of a leaf, or a tile. A piece is a run
-// of units.
+// is the least that a thread can be given: a leaf or a tile. A piece is a run of units. Under the
+// static schedule, piece p belongs to rank p, and a scan's pieces go round the ranks in turn.
 #pragma once
 
 #include <cohort/exec_spaces/host/handle.hpp>
 #include <cohort/exec_spaces/host/kernel/job.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
 namespace cohort::detail::host {
 
 inline std::uint64_t divide_up(std::uint64_t a, std::uint64_t b) { return (a + b - 1) / b; }
+
+/// Units cut into pieces whose sizes differ by one at most.
+class Pieces {
+ public:
+  Pieces() = default;
+  /// `most` pieces, or one for each unit if that is fewer.
+  Pieces(std::uint64_t units, std::uint64_t most)
+      : count_(std::min(units, most)),
+        size_(count_ > 1 ? units / count_ : units),
+        longer_(units - size_ * count_) {}
+
+  std::uint64_t count() const { return count_; }
+  /// The first unit of `piece`, which may be count().
+  std::uint64_t start(std::uint64_t piece) const {
+    return piece * size_ + std::min(piece, longer_);
+  }
+  std::uint64_t holding(std::uint64_t unit) const {
+    return unit < start(longer_) ? unit / (size_ + 1) : (unit - longer_) / size_;
+  }
+
+ private:
+  std::uint64_t count_ = 0;
+  std::uint64_t size_ = 0;
+  std::uint64_t longer_ = 0;  ///< This many, at the front, have one unit more.
+};
 
 struct Plan {
   /// The most pieces of a reduction for each thread.
@@ -23,13 +49,16 @@ struct Plan {
 
   std::uint64_t leaf = 1;
   std::uint64_t units = 0;
-  std::uint64_t units_per_leaf = 1;
-  /// The most pieces for each team. A scan instead has pieces of at most `scan_units`.
-  std::uint64_t pieces_per_team = 1;
-  std::uint64_t scan_units = 0;
-  /// The room for one piece's Subtotals.
-  std::size_t subtotal_bytes = 0;
   std::uint64_t tiles = 0;  ///< 0 unless the units are tiles.
+  std::uint32_t teams = 1;  ///< A kernel without teams has teams of one thread.
+  /// The most pieces for each team under the dynamic schedule; 0 under the static one.
+  std::uint32_t dynamic_pieces = 0;
+  Pieces pieces;
+
+  // A reduction's scratch holds a batch of leaves' totals, and then the Subtotals of each piece.
+  std::size_t batch = 1;  ///< A power of two.
+  std::size_t batch_bytes = 0;
+  std::size_t subtotal_bytes = 0;
   ScratchSizes scratch;
 };
 

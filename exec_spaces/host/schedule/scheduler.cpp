@@ -1,195 +1,235 @@
-#include <cohort/core/patterns/lanes.hpp>
-#include <cohort/core/runtime/queue.hpp>
+#include <cohort/core/runtime/thread_state.hpp>
 #include <cohort/exec_spaces/host/schedule/scheduler.hpp>
+#include <cohort/exec_spaces/host/schedule/stealing.hpp>
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 namespace cohort::detail::host {
 
-bool Share::next() { return static_cast<Cursor*>(this)->advance(); }
-void Share::await_carry() { static_cast<Cursor*>(this)->receive_carry(); }
-void Share::pass_carry() { static_cast<Cursor*>(this)->send_carry(); }
+bool Share::next() { return static_cast<Scheduler*>(this)->advance(); }
 
-Cursor::Cursor(const Launch& launch, Workers::Turn turn)
+Scheduler::Scheduler(const Launch& launch, Workers::Turn turn)
     : launch_(launch),
       workplace_(*launch.workplace_),
       job_(*launch.job_),
       plan_(*launch.plan_),
+      scratch_(launch.scratch().pool_reduce(turn.rank)),
       team_(turn.rank),
       teams_(turn.threads) {
   const auto [rank, threads, round] = turn;
   axes = job_.axes;
-  is_alone = threads == 1;
-  seat_.round = round;
+  leaf = plan_.leaf;
+  team_state_.round = round;
   if (job_.team_size == 0) return;
 
-  seat = &seat_;
-  seat_.workplace = &workplace_;
-  seat_.size = job_.team_size;
-  if (seat_.size != 1) {
-    team_ = rank / seat_.size;
-    teams_ = threads / seat_.size;
-    seat_.rank = rank % seat_.size;
+  team = &team_state_;
+  team->workplace = &workplace_;
+  team->size = job_.team_size;
+  if (team->size != 1) {
+    team_ = rank / team->size;
+    teams_ = threads / team->size;
+    team->rank = rank % team->size;
   }
-  seat_.leader = rank - seat_.rank;
-  const auto cut = [](Seat::Region(&levels)[2], char* start, const std::size_t(&bytes)[2]) {
+  team->leader = rank - team->rank;
+  const auto cut = [](TeamState::Region(&levels)[2], char* start, const std::size_t(&bytes)[2]) {
     levels[0] = {start, bytes[0]};
     levels[1] = {start + in_whole_lines(bytes[0]), bytes[1]};
   };
-  cut(seat_.team_scratch, launch.scratch().team_shared(seat_.leader), job_.scratch.per_team);
-  cut(seat_.thread_scratch, launch.scratch().thread_private(rank), job_.scratch.per_thread);
+  cut(team->team_scratch, launch.scratch().team_shared(team->leader), job_.scratch.per_team);
+  cut(team->thread_scratch, launch.scratch().thread_private(rank), job_.scratch.per_thread);
 }
 
-Cursor::Cursor(const Launch& launch, bool is_timed) : Cursor(launch, Workers::Turn()) {
+Scheduler::Scheduler(const Launch& launch, bool is_timed) : Scheduler(launch, Workers::Turn()) {
   is_only_thread_ = true;
   is_timed_ = is_timed;
-  if (job_.code->pattern == Pattern::reduce) subtotals = &launch.first_subtotals();
-  if (job_.code->pattern == Pattern::scan) carry = launch.scratch().pool_reduce(0);
+  if (job_.code->pattern == Pattern::reduce) start_subtotals(launch.first_subtotals(), 0);
 }
 
-void Cursor::work() {
+void Scheduler::work() {
   const struct Scope {
     bool was_inside = std::exchange(inside_kernel, true);
-    ~Scope() { inside_kernel = was_inside; }
+    int rank = thread_rank;
+    std::uint64_t key = rank_key;
+    ~Scope() {
+      inside_kernel = was_inside;
+      thread_rank = rank;
+      rank_key = key;
+    }
   } scope;
   job_.code->work(job_, *this);
 }
 
-bool Cursor::advance() {
+bool Scheduler::advance() {
+  if (passes == totals) {
+    pass_carry();
+    return true;
+  }
   if (unit_ == end_ && !(is_only_thread_ ? take_alone() : take_piece())) return false;
-  if (plan_.units_per_leaf != 1) {
-    describe_lanes();
-  } else {
-    describe_units();
+  switch (job_.code->pattern) {
+    case Pattern::for_each:
+      plan_.tiles != 0 ? describe_tile() : describe_points(end_);
+      break;
+    case Pattern::reduce:
+      describe_leaves();
+      break;
+    case Pattern::scan:
+      describe_scan();
+      break;
   }
   return true;
 }
 
-/// A timed launch takes a small first part, to see whether the kernel is as cheap as predicted.
-bool Cursor::take_alone() {
-  const std::uint64_t units = plan_.units;
-  units_taken_ = end_;
-  if (!is_timed_) return std::exchange(end_, units) != units;
+/// Makes this thread the rank that has its place in team number `number`.
+void Scheduler::play(std::uint64_t number) {
+  if (launch_.first_key_ == 0) return;
+  if (number >= plan_.teams) number %= plan_.teams;
+  thread_rank = static_cast<int>(number) * team_state_.size + team_state_.rank;
+  rank_key = launch_.first_key_ + static_cast<std::uint64_t>(thread_rank);
+}
 
-  CostModel& cost = workplace_.cost;
+bool Scheduler::take_alone() {
+  units_taken_ = end_;
+  if (is_timed_ ? !is_worth_going_on_alone() : end_ == plan_.units) {
+    if (batched_ != 0) fold_batch();
+    return false;
+  }
+  if (end_ == plan_.pieces.start(piece_ + 1)) play(++piece_);
+  end_ = plan_.pieces.start(piece_ + 1);
+  if (is_timed_ && unit_ == 0) end_ = CostModel::trial_units(end_, plan_.leaf);
+  return true;
+}
+
+/// Checks now and then that the kernel is as cheap as predicted, in any part of its range.
+bool Scheduler::is_worth_going_on_alone() {
   if (end_ == 0) {
-    end_ = divide_up(units, 4 * static_cast<std::uint64_t>(workplace_.threads));
-    // Whole leaves and whole vectors are quickest.
-    if (end_ > lane_count || (plan_.units_per_leaf != 1 && units >= 4 * lane_count)) {
-      end_ = divide_up(end_, lane_count) * lane_count;
-    }
     started_ns_ = now_ns();
     return true;
   }
+  const bool is_done = end_ == plan_.units;
+  const std::uint64_t pieces = plan_.pieces.count();
+  // Threads could do no better with only the last piece.
+  const bool is_last_piece_next = end_ == plan_.pieces.start(pieces - 1);
+  if (!is_done && (piece_ < next_checked_piece_ || is_last_piece_next)) return true;
+  next_checked_piece_ = piece_ + pieces / CostModel::most_checks;
+
   const std::int64_t now = now_ns();
-  const double fraction = static_cast<double>(end_) / static_cast<double>(units);
-  if (end_ == units || cost.is_overdue(now - started_ns_, fraction)) {
-    cost.ran_inline(job_, started_ns_, now, fraction);
-    return false;
-  }
-  end_ = units;
-  return true;
+  const double fraction = static_cast<double>(end_) / static_cast<double>(plan_.units);
+  if (!is_done && !workplace_.cost.is_overdue(now - started_ns_, fraction)) return true;
+  workplace_.cost.ran_inline(job_, started_ns_, now, fraction);
+  return false;
 }
 
-bool Cursor::take_piece() {
-  const std::uint64_t pieces = launch_.pieces_;
-  const std::uint64_t position = static_cast<std::uint64_t>(seat_.rank) * pieces;
-  if (subtotals != nullptr) launch_.merge_upwards(position + piece_, seat_.round);
+bool Scheduler::take_piece() {
+  const std::uint64_t pieces = launch_.pieces_left();
+  const auto member = static_cast<std::uint64_t>(team_state_.rank);
+  if (subtotals_ != nullptr) {
+    if (batched_ != 0) fold_batch();
+    launch_.merge_upwards(member * pieces + piece_, team_state_.round);
+  }
   if (workplace_.has_failed.load(std::memory_order_relaxed)) return false;
 
-  if (job_.chunk != 0 && job_.code->pattern != Pattern::scan) {
-    piece_ = claim_dynamically();
-  } else {
-    piece_ = piece_ == none ? team_ : piece_ + teams_;
-  }
+  const bool is_dynamic = plan_.dynamic_pieces != 0;
+  piece_ = is_dynamic ? claim_dynamically() : piece_ == none ? team_ : piece_ + teams_;
   if (piece_ >= pieces) return false;
+  play(is_dynamic ? team_ : launch_.first_piece_ + piece_);
   unit_ = launch_.piece_start(piece_);
   end_ = launch_.piece_start(piece_ + 1);
   units_taken_ += end_ - unit_;
-
   if (job_.code->pattern == Pattern::reduce) {
-    const std::uint64_t start = static_cast<std::uint64_t>(seat_.rank) * plan_.units + unit_;
-    subtotals = &(launch_.subtotals(position + piece_) = {start, start, 0});
-  } else if (job_.code->pattern == Pattern::scan) {
-    carry = launch_.scratch().pool_reduce(team_);
-    next_carry = launch_.scratch().pool_reduce((team_ + 1) % teams_);
+    start_subtotals(launch_.subtotals(member * pieces + piece_), member * plan_.units + unit_);
   }
   return true;
 }
 
-/// A team works through its own run of pieces, and then through those of the others.
-std::uint64_t Cursor::claim_dynamically() {
+/// A team's leader claims a piece, and tells the others.
+std::uint64_t Scheduler::claim_dynamically() {
   std::uint64_t piece = none;
-  const int owners = launch_.teams_;
-  while (seat_.rank == 0 && victims_emptied_ != owners) {
-    piece = claim_from((team_ + victims_emptied_) % owners);
-    if (piece != none) break;
-    ++victims_emptied_;
+  if (team_state_.rank == 0) {
+    const Stealing pieces(workplace_, team_state_.round, launch_.pieces_left(), plan_.teams);
+    piece = pieces.claim(static_cast<std::uint64_t>(team_), victim_).value_or(none);
   }
-  if (seat_.size != 1) {
-    const Seat::Combine take_leaders = [](void*, void* mine, const void* other, bool is_lower) {
+  if (team_state_.size != 1) {
+    const TeamState::Combine take_leaders = [](void*, void* mine, const void* other,
+                                               bool is_lower) {
       if (is_lower) *static_cast<std::uint64_t*>(mine) = *static_cast<const std::uint64_t*>(other);
     };
-    seat_.exchange(&piece, sizeof(piece), take_leaders, nullptr);
+    team_state_.exchange(&piece, sizeof(piece), take_leaders, nullptr);
   }
   return piece;
 }
 
-std::uint64_t Cursor::claim_from(int victim) {
-  const auto owners = static_cast<std::uint64_t>(launch_.teams_);
-  const std::uint64_t first_piece = launch_.pieces_ * victim / owners;
-  const std::uint64_t count = launch_.pieces_ * (victim + 1) / owners - first_piece;
-  // Relaxed: the word only shares out numbers, and publishes no data.
-  auto& word = workplace_.desk(victim).pieces_taken;
-  std::uint64_t seen = word.load(std::memory_order_relaxed);
-  for (;;) {
-    const std::uint64_t taken = count_in(seat_.round, seen);
-    if (taken >= count) return none;
-    if (word.compare_exchange_weak(seen, stamp(seat_.round, taken + 1),
-                                   std::memory_order_relaxed)) {
-      return first_piece + taken;
-    }
+/// Hands out the units up to `end`.
+void Scheduler::describe_points(std::uint64_t end) {
+  first = unit_ * leaf;
+  last = std::min(end * leaf, job_.points);
+  unit_ = end;
+}
+
+void Scheduler::describe_tile() {
+  axes = tile_;
+  last = Tiling(job_).locate(unit_++, tile_);
+}
+
+void Scheduler::start_subtotals(Subtotals& subtotals, std::uint64_t first_leaf) {
+  subtotals_ = &(subtotals = {first_leaf, first_leaf, 0});
+  if (job_.code->grouping != Grouping::exact) return;
+  job_.code->init(job_, slots = subtotals.top(job_));
+  subtotals.depth = 1;
+}
+
+/// Leaves are handed out up to the end of a batch, whose totals are then joined in a tight loop.
+/// A value that is too large for batches is built where it belongs.
+void Scheduler::describe_leaves() {
+  if (job_.code->grouping == Grouping::exact) return describe_points(end_);
+  const std::uint64_t place = (subtotals_->end + batched_) & (plan_.batch - 1);
+  if (place == 0 && batched_ != 0) fold_batch();
+  const std::uint64_t count = std::min(end_ - unit_, plan_.batch - place);
+  slots = plan_.batch == 1 ? subtotals_->top(job_) : scratch_ + batched_ * job_.value_bytes;
+  batched_ += count;
+  describe_points(unit_ + count);
+}
+
+void Scheduler::fold_batch() {
+  Subtotals& tree = *subtotals_;
+  std::uint64_t left = std::exchange(batched_, 0);
+  if (plan_.batch == 1) return tree.push(job_, 1, tree.top(job_));
+
+  // No leaf follows the very last, so the subtree that ends with it need not be full.
+  const bool ends_tree = tree.end + left == plan_.units * launch_.team_size();
+  char* const spare = scratch_ + plan_.batch * job_.value_bytes;
+  for (char* values = scratch_; left != 0;) {
+    const std::uint64_t leaves =
+        Subtotals::subtree_at(tree.end, ends_tree ? std::bit_ceil(left) : left);
+    const std::uint64_t count = std::min(leaves, left);
+    job_.code->fold(job_, tree.top(job_), values, count, spare);
+    tree.push(job_, leaves, tree.top(job_));
+    values += count * job_.value_bytes;
+    left -= count;
   }
 }
 
-void Cursor::describe_units() {
-  if (plan_.tiles != 0) {
-    axes = tile_;
-    first = 0;
-    last = Tiling(job_).locate(unit_++, tile_);
-    return;
-  }
-  first = unit_ * plan_.leaf;
-  last = std::min(end_ * plan_.leaf, job_.points);
-  leaf = job_.code->grouping == Grouping::exact ? last - first : plan_.leaf;
-  unit_ = end_;
+void Scheduler::describe_scan() {
+  slots = scratch_;
+  passes = teams_ == 1 ? both : totals;
+  describe_points(end_);
+  if (passes == both && last == job_.points) last_carry = slots;
 }
 
-/// A piece is some lanes of a leaf, then whole leaves, then some lanes of another.
-void Cursor::describe_lanes() {
-  // The lanes of the last leaf that have no points go with the last that has.
-  const std::uint64_t end = end_ == plan_.units ? divide_up(end_, lane_count) * lane_count : end_;
-  const std::uint64_t leaf_start = unit_ - unit_ % lane_count;
-  const bool is_whole = unit_ == leaf_start && end - unit_ >= lane_count;
-  const std::uint64_t stop =
-      is_whole ? end - end % lane_count : std::min(end, leaf_start + lane_count);
-  first_lane = static_cast<int>(unit_ - leaf_start);
-  last_lane = is_whole ? lane_count : static_cast<int>(stop - leaf_start);
-  leaf = plan_.leaf;
-  first = leaf_start / lane_count * leaf;
-  last = std::min(divide_up(stop, lane_count) * leaf, job_.points);
-  unit_ = std::min(stop, end_);
-}
+/// Between a scan's two passes over a piece.
+void Scheduler::pass_carry() {
+  const std::uint32_t round = team_state_.round;
+  const int successor = (team_ + 1) % teams_;
+  void* const next_carry = launch_.scratch().pool_reduce(successor);
+  const bool is_exact = job_.code->grouping == Grouping::exact;
 
-void Cursor::receive_carry() const {
-  if (piece_ != 0) workplace_.await(workplace_.desk(team_).carry_for, stamp(seat_.round, piece_));
-}
-
-void Cursor::send_carry() const {
-  Desk& successor = workplace_.desk((team_ + 1) % teams_);
-  // Releases the carry, which the successor acquires in receive_carry().
-  successor.carry_for.store(stamp(seat_.round, piece_ + 1), std::memory_order_release);
+  if (piece_ != 0) workplace_.await(workplace_.desk(team_).carry_for, stamp(round, piece_));
+  job_.code->spread_carry(job_, slots, is_exact ? 1 : divide_up(last - first, leaf), next_carry);
+  // Releases the carry to the acquire in the successor's await().
+  workplace_.desk(successor).carry_for.store(stamp(round, piece_ + 1), std::memory_order_release);
+  passes = finals;
+  if (last == job_.points) last_carry = next_carry;
 }
 
 }  // namespace cohort::detail::host

@@ -13,7 +13,7 @@ namespace cohort::detail::host {
 namespace {
 
 struct alignas(separate_lines) Mailbox {
-  unsigned char message[Seat::message_bytes];
+  unsigned char message[TeamState::message_bytes];
   StampedCount posted;
 };
 
@@ -23,7 +23,7 @@ std::size_t mailbox_bytes(int size) {
   return 2 * std::bit_width(static_cast<unsigned>(size - 1)) * sizeof(Mailbox);
 }
 
-void Seat::exchange(void* value, std::size_t bytes, Combine combine, void* context) {
+void TeamState::exchange(void* value, std::size_t bytes, Combine combine, void* context) {
   const std::uint32_t count = ++exchanges;
   const auto mailbox = [&](int member, unsigned stage) -> Mailbox& {
     char* mailboxes = workplace->scratch.team_reduce(leader + member);
@@ -46,13 +46,6 @@ void Seat::exchange(void* value, std::size_t bytes, Combine combine, void* conte
   }
 }
 
-void Seat::barrier() { exchange(nullptr, 0, nullptr, nullptr); }
-
-void Seat::show(const void* value) {
-  workplace->desk(leader + rank).shown = value;
-  barrier();
-}
-
-const void* Seat::shown_by(int member) const { return workplace->desk(leader + member).shown; }
+void TeamState::barrier() { exchange(nullptr, 0, nullptr, nullptr); }
 
 }  // namespace cohort::detail::host

@@ -25,11 +25,21 @@ inline std::uint32_t count_in(std::uint32_t round, std::uint64_t stamped) {
   return stamped >> 32 == round ? static_cast<std::uint32_t>(stamped) : 0;
 }
 
+/// Adds one to this round's count unless that has reached `limit`, and returns what it was.
+inline std::uint64_t count_up(StampedCount& word, std::uint32_t round, std::uint64_t limit,
+                              std::memory_order order) {
+  std::uint64_t seen = word.load(std::memory_order_relaxed);
+  while (count_in(round, seen) != limit &&
+         !word.compare_exchange_weak(seen, stamp(round, count_in(round, seen) + 1), order)) {
+  }
+  return count_in(round, seen);
+}
+
 /// The words through which other threads reach one thread.
 struct alignas(separate_lines) Desk {
-  StampedCount pieces_taken = 0;  ///< Of this team's, under the dynamic schedule.
   StampedCount carry_for = 0;     ///< The piece of a scan whose carry has arrived.
-  const void* shown = nullptr;    ///< See Seat::show.
+  StampedCount pieces_taken = 0;  ///< Of this team's; see stealing.hpp.
+  StampedCount emptied[5] = {};   ///< Of each level's group that starts with this team.
 };
 
 /// Unwinds a thread that waits for one whose kernel has thrown.
@@ -48,13 +58,7 @@ struct Workplace {
   /// Returns once `word` holds `wanted`, with what was written before that.
   void await(const StampedCount& word, std::uint64_t wanted) const {
     const auto has_arrived = [&] { return word.load(std::memory_order_acquire) == wanted; };
-    const auto is_over = [&] {
-      return has_arrived() || has_failed.load(std::memory_order_relaxed);
-    };
-    // Dozing, rather than being woken, keeps a barrier's fast path to one plain store.
-    if (!poll(is_over)) {
-      while (!is_over()) std::this_thread::sleep_for(std::chrono::microseconds(50));
-    }
+    doze_until([&] { return has_arrived() || has_failed.load(std::memory_order_relaxed); });
     if (!has_arrived()) throw Cancelled();
   }
 
@@ -68,6 +72,9 @@ struct Workplace {
   /// work short, and `error` is read after the threads have been joined.
   std::atomic<bool> has_failed = false;
   std::exception_ptr error;
+
+  /// Set by a thread whose share took longer than Launch::watch_ns_. It is read after the join.
+  std::atomic<bool> was_costly = false;
 
   /// Holds the description of the launch that the threads run; see Launch::brief.
   alignas(separate_lines) unsigned char briefing[512] = {};

@@ -59,6 +59,14 @@ bool poll(const Ready& ready) {
   return false;
 }
 
+/// Returns once `ready` is true. Dozing, rather than being woken, leaves the thread that is waited
+/// for one plain store to make.
+template <class Ready>
+void doze_until(const Ready& ready) {
+  if (poll(ready)) return;
+  while (!ready()) std::this_thread::sleep_for(std::chrono::microseconds(50));
+}
+
 /// A count that one thread at a time raises, and that any number wait for.
 class Signal {
  public:

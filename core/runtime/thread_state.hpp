@@ -1,0 +1,31 @@
+// What the calling thread is in the middle of. The variables live in the library, so that every
+// module of a program sees the same ones.
+#pragma once
+
+#include <cstdint>
+
+namespace cohort::detail {
+
+/// True on a thread that is running a host kernel, or waiting for the other threads of one.
+extern constinit thread_local bool inside_kernel;
+
+/// True on a thread that is running queued work, which must not wait for its own queue.
+extern constinit thread_local bool inside_queue;
+
+/// True on a thread that is running a function of partition_master.
+extern constinit thread_local bool inside_partition_master;
+
+/// In a host kernel, the rank in its instance that this thread is playing. Under a static schedule
+/// that depends only on the index, whichever thread runs it. Elsewhere it is 0.
+extern constinit thread_local int thread_rank;
+
+/// In a host kernel, a number that no other rank of any running launch has. Elsewhere it is 0.
+/// The upper bits name the launch, and the lower `rank_bits` hold the whole_rank().
+extern constinit thread_local std::uint64_t rank_key;
+inline constexpr int rank_bits = 12;
+
+/// The rank that a key stands for, counted in its space's default instance. Partitions that do not
+/// share threads have different ones.
+constexpr unsigned whole_rank(std::uint64_t key) { return key & ((1U << rank_bits) - 1); }
+
+}  // namespace cohort::detail

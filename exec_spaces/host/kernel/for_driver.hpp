@@ -1,0 +1,24 @@
+// The loop of a parallel_for: what one host thread does with the points that it is given.
+#pragma once
+
+#include <cohort/exec_spaces/host/kernel/job.hpp>
+#include <cohort/exec_spaces/host/kernel/walkers.hpp>
+
+namespace cohort::detail::host {
+
+template <class Walker, class Tag, class Functor>
+struct ForDriver {
+  COHORT_INLINE_KERNEL static void work(const Job& job, Share& share) {
+    const auto& functor = functor_of<Functor>(job);
+    const Untagged<Tag, Functor> target{functor};
+    while (share.next()) {
+      Walker rows(share);
+      host::walk(rows, share.last - share.first, target);
+    }
+  }
+
+  static constexpr Code code = {Pattern::for_each, work, copier_of<Functor>,
+                                copied_per_thread<Functor>};
+};
+
+}  // namespace cohort::detail::host

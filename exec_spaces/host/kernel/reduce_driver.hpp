@@ -1,0 +1,179 @@
+// The loops of a parallel_reduce. They give the total of each leaf, a run of points that
+// schedule/plan.cpp sizes without regard to the threads. The scheduler joins the leaves.
+#pragma once
+
+#include <cohort/core/patterns/lanes.hpp>
+#include <cohort/exec_spaces/host/kernel/values.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <new>
+#include <type_traits>
+#include <utility>
+
+namespace cohort::detail::host {
+
+/// Like Accumulate, but the kernel adds its term to a fresh value, which is then joined. So the
+/// join breaks every tie, and the result cannot depend on where a thread's points begin.
+template <class Adapter, class Functor>
+struct AccumulateAfresh {
+  const Adapter& reduction;
+  const Functor& functor;
+  typename Adapter::value_type* value;
+
+  template <class... Indices>
+  COHORT_ALWAYS_INLINE void operator()(Indices&&... indices) const {
+    typename Adapter::value_type term;
+    reduction.start_term(functor, &term, value);
+    reduction.apply(functor, &term, indices...);
+    reduction.join(functor, value, &term);
+  }
+};
+
+/// Like Accumulate, but the value is stored whether or not the kernel changes it. A store under
+/// a condition would keep the loop from vectorising.
+template <class Adapter, class Functor>
+struct AccumulateInCopy {
+  const Adapter& reduction;
+  const Functor& functor;
+  typename Adapter::value_type* value;
+
+  template <class... Indices>
+  COHORT_ALWAYS_INLINE void operator()(Indices&&... indices) const {
+    typename Adapter::value_type copy = *value;
+    reduction.apply(functor, &copy, indices...);
+    *value = copy;
+  }
+};
+
+template <class Walker, class Functor, class Adapter, bool MayUseLanes>
+struct ReduceDriver {
+  using Value = typename Adapter::value_type;
+  using Operations = Values<Functor, Adapter>;
+  using Index = typename Walker::index_type;
+
+  static constexpr Grouping grouping =
+      Adapter::grouping == Grouping::lanes && !MayUseLanes ? Grouping::ordered : Adapter::grouping;
+
+  COHORT_INLINE_KERNEL static void work(const Job& job, Share& share) {
+    const auto& functor = functor_of<Functor>(job);
+    const Operations values{functor, *static_cast<const Adapter*>(job.reduction)};
+    while (share.next()) {
+      Walker rows(share);
+      const std::uint64_t count = share.last - share.first;
+      if constexpr (grouping == Grouping::exact) {
+        add_exactly(values, rows, count, values.at(share.slots, 0));
+      } else if constexpr (grouping == Grouping::lanes) {
+        leaves_in_lanes(values, rows, count, share.leaf, values.at(share.slots, 0));
+      } else {
+        leaves_in_order(values, rows, count, share.leaf, values.at(share.slots, 0));
+      }
+    }
+  }
+
+  COHORT_ALWAYS_INLINE static void add_exactly(const Operations& values, Walker& rows,
+                                               std::uint64_t count, Value* slot) {
+    using Target =
+        std::conditional_t<Adapter::is_array || is_bulky<Value>, Accumulate<Adapter, Functor>,
+                           AccumulateAfresh<Adapter, Functor>>;
+    Working<Operations> total;
+    total.load(slot);
+    host::walk(rows, count, Target{values.reduction, values.functor, total.get()});
+    total.store();
+  }
+
+  COHORT_ALWAYS_INLINE static void leaves_in_order(const Operations& values, Walker& rows,
+                                                   std::uint64_t count, std::uint64_t leaf,
+                                                   Value* slot) {
+    for (std::uint64_t done = 0; done < count; done += leaf, slot = values.at(slot, 1)) {
+      values.init(slot);
+      Working<Operations> total;
+      total.load(slot);
+      host::walk(rows, count - done < leaf ? count - done : leaf,
+                 Accumulate<Adapter, Functor>{values.reduction, values.functor, total.get()});
+      total.store();
+    }
+  }
+
+  /// A leaf's rows are cut into groups with a point for each lane, whose sums stay in registers.
+  /// What is left of a row is added point by point to the slots from the leaf's own on, which are
+  /// still free. Leaves of one point need only that second loop, and all run through it at once.
+  COHORT_ALWAYS_INLINE static void leaves_in_lanes(const Operations& values, Walker& rows,
+                                                   std::uint64_t count, std::uint64_t leaf,
+                                                   Value* slot) {
+    // Reading a whole struct stalls if one member, chosen at run time, has just been written.
+    constexpr bool in_place = std::is_class_v<Value> && requires(Value sum) { sum += sum; };
+    using Target = std::conditional_t<in_place, Accumulate<Adapter, Functor>,
+                                      AccumulateInCopy<Adapter, Functor>>;
+    const Functor& functor = values.functor;
+    const Adapter& reduction = values.reduction;
+    const bool has_groups = leaf != 1;
+    if (!has_groups) {
+      for (std::uint64_t k = 0; k != count; ++k) values.init(slot + k);
+      leaf = count;
+    }
+    for (std::uint64_t done = 0; done < count; done += leaf, ++slot) {
+      Lanes<Adapter> lanes(reduction, functor);
+      int used = 0;
+      for (rows.extend(count - done < leaf ? count - done : leaf); rows.next();) {
+        Index i = rows.begin;
+        int left = static_cast<int>(rows.end - i);
+        if (has_groups) {
+          for (; left >= lane_count; left -= lane_count, i += lane_count) {
+            lanes.template add_group<Target>(reduction, functor, rows, i);
+          }
+          if (left == 0) continue;
+          if (used == 0) ::new (slot) Lanes<Adapter>(reduction, functor);
+          if (used + left > lane_count) used = 0;
+        }
+        Value* const sums = slot + used;
+        for (int k = 0; k < left; ++k) {
+          rows.call(Target{reduction, functor, sums + k}, static_cast<Index>(i + k));
+        }
+        used += left;
+      }
+      if (!has_groups) return;
+      if (used != 0) lanes.join(reduction, functor, slot);
+      ::new (slot) Value(lanes.total(reduction, functor));
+    }
+  }
+
+  /// Code::fold. Each pass joins neighbours in pairs, and an odd value at the end moves up as it
+  /// is.
+  static void fold(const Job& job, void* raw, void* slots, std::size_t count, void* spare) {
+    const Operations values = Operations::of(job);
+    if constexpr (Operations::are_light && sizeof(Value) <= 32) {
+      for (; count != 1; count -= count / 2) {
+        join_pairs(values, values.at(spare, 0), values.at(slots, 0), count);
+        spare = std::exchange(slots, spare);
+      }
+    } else {
+      for (std::size_t step = 1; step < count; step *= 2) {
+        for (std::size_t k = 0; k + step < count; k += 2 * step) {
+          values.consume(values.at(slots, k), values.at(slots, k + step));
+        }
+      }
+    }
+    values.copy(values.at(raw, 0), values.at(slots, 0));
+    values.destroy(values.at(slots, 0));
+  }
+
+  COHORT_ALWAYS_INLINE static void join_pairs(const Operations& values, Value* COHORT_RESTRICT to,
+                                              const Value* COHORT_RESTRICT from,
+                                              std::size_t count) {
+    for (std::size_t k = 0; k != count / 2; ++k) {
+      Value pair = from[2 * k];
+      values.reduction.join(values.functor, &pair, from + 2 * k + 1);
+      values.copy(to + k, &pair);
+    }
+    if (count % 2 != 0) values.copy(to + count / 2, from + count - 1);
+  }
+
+  static constexpr Code code = [] {
+    Code result = Operations::code(Pattern::reduce, work, grouping);
+    if constexpr (grouping != Grouping::exact) result.fold = fold;
+    return result;
+  }();
+};
+
+}  // namespace cohort::detail::host
