@@ -98,7 +98,7 @@ COHORT_INLINE_FUNCTION complex<T> polar(const T& magnitude, const T& angle = T()
 template <class T>
 COHORT_INLINE_FUNCTION complex<T> sqrt(const complex<T>& z) {
   if (z == 0) return {0, z.imag()};
-  if (std::isinf(z.imag())) return {infinity_v<T>, z.imag()};
+  if (std::isinf(z.imag())) return {std::fabs(z.imag()), z.imag()};
   const int doublings = detail::doublings_to_normal(z);
   const T x = std::fabs(doublings == 0 ? z.real() : std::ldexp(z.real(), doublings));
   T large = std::sqrt(detail::abs_after_doublings(z, doublings) / 2 + x / 2);
