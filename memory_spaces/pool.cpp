@@ -162,9 +162,11 @@ struct Pool::State {
     __builtin_prefetch(block.above);
     // A task's own temporary does not wait for the tasks that were there before it, such as that
     // very task. Otherwise a long one, like a partition_master function, could reuse nothing.
-    std::erase_if(milestones, [&](const Milestone& milestone) {
-      return milestone.stamp != 0 && milestone.stamp < block.stamp;
-    });
+    if (block.stamp != 0) {
+      std::erase_if(milestones, [&](const Milestone& milestone) {
+        return milestone.stamp != 0 && milestone.stamp < block.stamp;
+      });
+    }
     const bool has_foreign_work = source && source->upstream.add_foreign_work;
     if (has_foreign_work) source->upstream.add_foreign_work(milestones);
     const bool must_wait = !milestones.empty();

@@ -282,6 +282,10 @@ void wait_quietly() {
 
 void set_after_fence(void (*action)()) { state().after_fence = action; }
 
+void after_fence() {
+  if (const auto action = state().after_fence.load()) action();
+}
+
 void watch_lifecycle(std::function<void(Transition, const char*)> watcher) {
   state().watcher = std::move(watcher);
 }
@@ -340,7 +344,7 @@ void fence(std::string_view label) {
   constexpr std::uint32_t type = detail::device_type_of(COHORT_DEFAULT_SPACE_NAME);
   const detail::FenceScope scope(label, type << detail::device_type_shift);
   detail::fence_all_queues();
-  if (const auto action = detail::state().after_fence.load()) action();
+  detail::after_fence();
 }
 
 void push_finalize_hook(std::function<void()> hook) {

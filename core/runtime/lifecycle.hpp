@@ -85,8 +85,10 @@ void push_release(std::function<void()> release);
 /// could wait for itself, does not wait.
 void wait_quietly();
 
-/// Has fence() call `action` once all work is done. The pools use it to reclaim memory promptly.
+/// Sets what after_fence() does. The pools use it to reclaim memory promptly.
 void set_after_fence(void (*action)());
+/// Called once fence(), or the fence of a host partition, has waited.
+void after_fence();
 
 enum class Transition { started, stopped };
 

@@ -163,10 +163,11 @@ int gpu_named_by(const Given& options) {
     if (options.memory.impl_gpu() != any_gpu) return options.memory.impl_gpu();
   }
   if constexpr (requires { options.execution.device_id(); }) {
-    return options.execution.device_id();
-  } else {
-    return options.gpu;
+    // A default instance often stands only for its type, so it moves no View off its GPU.
+    const bool is_default = options.execution == typename Given::execution_type();
+    if (!is_default || options.gpu == any_gpu) return options.execution.device_id();
   }
+  return options.gpu;
 }
 
 /// `options`, with the GPU of `view` for memory that they do not place themselves.
@@ -216,15 +217,20 @@ T* allocate_elements(const Given& options, std::size_t count, Tracker& tracker) 
     for (auto& done = allocation.constructed; done != count; ++done) ::new (elements + done) T();
   } else if constexpr (Given::initialization == Initialization::parallel) {
     using GivenExecution = typename Given::execution_type;
-    if constexpr (reaches<std::conditional_t<Present<GivenExecution>, GivenExecution, Execution>,
-                          Home>() &&
-                  Present<GivenExecution>) {
+    const auto construct_on = [&]<class Space>(std::type_identity<Space>) {
+      const auto space = detail::instance_on<Space>(allocation.gpu);
+      detail::construct_elements<T, Execution>(space, allocation, count);
+      if constexpr (!Space::runs_on_host) space.fence("cohort::View::initialize");
+    };
+    if constexpr (!Present<GivenExecution> ||
+                  !reaches<std::conditional_t<Present<GivenExecution>, GivenExecution, Execution>,
+                           Home>()) {
+      construct_on(std::type_identity<Execution>());
+    } else if (detail::runs_on(options.execution, allocation.gpu)) {
       detail::construct_elements<T, Execution>(options.execution, allocation, count);
       detail::keep_alive(options.execution, tracker);
     } else {
-      const auto space = detail::instance_on<Execution>(allocation.gpu);
-      detail::construct_elements<T, Execution>(space, allocation, count);
-      if constexpr (!Execution::runs_on_host) space.fence("cohort::View::initialize");
+      construct_on(std::type_identity<GivenExecution>());
     }
   }
   return elements;

@@ -61,9 +61,8 @@ std::size_t checked_bytes(const char* label, const Geometry& geometry, const std
   return static_cast<std::size_t>(span);
 }
 
-void require_same_extents(const char* destination_label, const Geometry& destination,
-                          const char* source_label, const Geometry& source) {
-  if (std::equal(source.extents, source.extents + source.rank, destination.extents)) return;
+void fail_unlike_extents(const char* destination_label, const Geometry& destination,
+                         const char* source_label, const Geometry& source) {
   fail(
       "deep_copy: View \"%s\" has extents %s, but its source \"%s\" has %s. Resize one, or copy "
       "between subviews of the same extents.",

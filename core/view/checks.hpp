@@ -15,9 +15,8 @@ namespace cohort::detail {
 std::size_t checked_bytes(const char* label, const Geometry& geometry, const std::size_t* requested,
                           std::size_t element_bytes);
 
-/// Throws unless the two Views of a deep_copy have the same extents.
-void require_same_extents(const char* destination_label, const Geometry& destination,
-                          const char* source_label, const Geometry& source);
+[[noreturn]] void fail_unlike_extents(const char* destination_label, const Geometry& destination,
+                                      const char* source_label, const Geometry& source);
 
 [[noreturn]] void fail_index(const char* label, const Geometry& geometry,
                              const std::size_t* indices);

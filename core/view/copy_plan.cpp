@@ -70,8 +70,6 @@ CopyPlan merge_axes(const Geometry& to, const Geometry& from) {
     }
   }
   plan.rank = std::max<std::size_t>(count, 1);
-  const CopyPlan::Axis& first = plan.axes[0];
-  plan.is_flat = count == 0 || (count == 1 && first.to_stride == 1 && first.from_stride == 1);
   return plan;
 }
 
@@ -85,13 +83,6 @@ CopyPlan plan_blocks(const Geometry& to, const Geometry& from) {
     plan.blocks *= axes[r].blocks;
   }
   return plan;
-}
-
-bool have_same_strides(const Geometry& a, const Geometry& b) {
-  for (std::size_t r = 0; r != a.rank; ++r) {
-    if (a.extents[r] > 1 && a.strides[r] != b.strides[r]) return false;
-  }
-  return true;
 }
 
 bool is_all_zero(const void* value, std::size_t bytes) {

@@ -21,8 +21,6 @@ struct CopyPlan {
   Axis axes[max_rank];
   std::size_t rank = 1;
   std::size_t blocks = 1;
-  /// Both sides are one run of memory in the same order.
-  bool is_flat = false;
 };
 
 /// For Views with elements. The axes are in the order of the destination's memory, fastest first.
@@ -40,9 +38,6 @@ struct Footprint {
 
 /// False only if no byte belongs to both. Slices that interleave, such as columns, do not overlap.
 bool may_overlap(const Footprint& a, const Footprint& b);
-
-/// Whether two Views of the same extents and address have each element in the same place.
-bool have_same_strides(const Geometry& a, const Geometry& b);
 
 /// The same extents without gaps, with the dimensions in the same order in memory.
 Geometry packed_like(const Geometry& geometry);

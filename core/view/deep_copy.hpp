@@ -28,6 +28,7 @@ struct Side {
   T* data;
   Geometry geometry;
   int gpu;  ///< The only one whose kernels are sure to reach it, or any_gpu.
+  bool is_contiguous = true;
 };
 
 template <class V>
@@ -37,7 +38,8 @@ int gpu_needed_for(const V& view) {
 
 template <class T, class V>
 Side<T, typename V::memory_space, V::rank()> side_of(const V& view) {
-  return {view.data(), view.impl_map().geometry(), detail::gpu_needed_for(view)};
+  return {view.data(), view.impl_map().geometry(), detail::gpu_needed_for(view),
+          view.span_is_contiguous()};
 }
 
 template <class Space, class To, class Source>
@@ -143,7 +145,7 @@ void copy_across(const Space& space, const To& to, const From& from, std::size_t
   const auto outgoing =
       staging_for<T, typename From::memory_space>(space, to, count, from.gpu, owners[0]);
   detail::copy_elements(space, outgoing, from);
-  if (merge_axes(to.geometry, outgoing.geometry).is_flat) {
+  if (to.is_contiguous) {
     return move_bytes<To, decltype(outgoing)>(space, to.data, outgoing.data, count * sizeof(T));
   }
   const auto incoming =
@@ -167,7 +169,7 @@ auto as_plain_data(const Side<T, Memory, Rank>& side) {
     using Bytes = BytesOf<std::remove_const_t<T>>;
     using Element = std::conditional_t<std::is_const_v<T>, const Bytes, Bytes>;
     return Side<Element, Memory, Rank>{reinterpret_cast<Element*>(side.data), side.geometry,
-                                       side.gpu};
+                                       side.gpu, side.is_contiguous};
   }
 }
 
@@ -257,14 +259,19 @@ void copy_views(const Space& space, const To& to, const From& from) {
     }
   }
 
-  const Geometry to_geometry = to.impl_map().geometry();
-  const Geometry from_geometry = from.impl_map().geometry();
-  require_same_extents(to.impl_track().label(), to_geometry, from.impl_track().label(),
-                       from_geometry);
+  bool same_extents = true;
+  bool same_strides = true;
+  for (std::size_t r = 0; r != To::rank(); ++r) {
+    same_extents = same_extents && to.extent(r) == from.extent(r);
+    same_strides = same_strides && (to.extent(r) == 1 || to.stride(r) == from.stride(r));
+  }
+  if (!same_extents) {
+    fail_unlike_extents(to.impl_track().label(), to.impl_map().geometry(),
+                        from.impl_track().label(), from.impl_map().geometry());
+  }
   if (to.size() == 0 || to.data() == nullptr || from.data() == nullptr) return;
-  const bool meet = detail::spans_meet(to, from);
   if constexpr (same_type) {
-    if (meet && to.data() == from.data() && have_same_strides(to_geometry, from_geometry)) return;
+    if (same_strides && to.data() == from.data()) return;
   }
   const std::size_t bytes = to.size() * sizeof(T);
   if (to.span_is_contiguous()) detail::expect_writes<ToMemory>(to.data(), bytes);
@@ -273,12 +280,12 @@ void copy_views(const Space& space, const To& to, const From& from) {
   constexpr bool may_meet = !has_kernel || (Space::runs_on_host && reaches_all<Space, To, From>);
   constexpr bool always_flat = as_bytes && may_meet && To::rank() <= 1 &&
                                To::map_type::always_contiguous && From::map_type::always_contiguous;
-  if (always_flat ||
-      (as_bytes && (may_meet || !meet) && merge_axes(to_geometry, from_geometry).is_flat)) {
+  const bool is_flat = as_bytes && same_strides && to.span_is_contiguous();
+  if (always_flat || (is_flat && (may_meet || !detail::spans_meet(to, from)))) {
     if constexpr (as_bytes) move_bytes<To, From>(space, to.data(), from.data(), bytes);
   } else if constexpr (!always_flat) {
     detail::copy_sides(space, side_of<T>(to), side_of<typename From::const_value_type>(from),
-                       to.size(), meet, to.impl_track().label());
+                       to.size(), detail::spans_meet(to, from), to.impl_track().label());
   }
   detail::keep_alive(space, to.impl_track(), from.impl_track());
 }

@@ -108,7 +108,10 @@ class Tracker {
 /// A device's work needs no such help: an allocation that it could touch waits for it.
 template <class Space, class... Owners>
 void keep_alive([[maybe_unused]] const Space& space, [[maybe_unused]] const Owners&... owners) {
-  if constexpr (Space::runs_on_host) Space::engine::keep_alive(space, owners...);
+  if constexpr (Space::runs_on_host) {
+    const bool is_partition = space.impl_instance_id() != Space().impl_instance_id();
+    if (is_partition) Space::engine::keep_alive(space, owners...);
+  }
 }
 
 /// While this lives, the Views that this thread copies borrow. The originals must outlive them.

@@ -36,6 +36,7 @@ void Handle::fence(std::string_view label) const {
   if (!is_running() || (partition_ != nullptr && !partition_->is_usable())) return;
   const FenceScope scope(label, impl_instance_id());
   impl_instance().fence();
+  if (partition_ != nullptr) after_fence();
 }
 
 void Handle::print_configuration(std::ostream& out, bool /*verbose*/) const {

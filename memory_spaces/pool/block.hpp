@@ -35,6 +35,7 @@ struct Block {
   std::uintptr_t dirty_begin = 0;
   std::uintptr_t dirty_end = 0;
   Links among_dirty;
+  std::size_t idle_bytes = 0;  ///< How much of it could go back upstream.
   Links among_idle;
 
   // While it is in use: what the user asked for. Otherwise `bytes` is 0.

@@ -15,7 +15,7 @@ std::size_t dirt_of(const Block& block) {
 bool fills_chunk(const Block& block) { return block.below == nullptr && block.above == nullptr; }
 
 /// The part of a free block that could go back upstream, with the margins of its chunk.
-std::pair<std::uintptr_t, std::uintptr_t> idle_range(const Block& block) {
+inline std::pair<std::uintptr_t, std::uintptr_t> idle_range(const Block& block) {
   const auto base = reinterpret_cast<std::uintptr_t>(block.chunk->base);
   const std::size_t granule = block.chunk->source->upstream.release_granule;
   // A whole granule lies inside any block of twice its size.
@@ -26,33 +26,28 @@ std::pair<std::uintptr_t, std::uintptr_t> idle_range(const Block& block) {
   return {begin, std::max(begin, end)};
 }
 
-std::size_t idle_part_of(const Block& block) {
-  const auto [begin, end] = idle_range(block);
-  return end - begin;
-}
-
 }  // namespace
 
 /// The position of the highest bit, and then the bits that follow it.
-std::size_t FreeLists::class_of(std::size_t size) {
+inline std::size_t FreeLists::class_of(std::size_t size) {
   constexpr std::size_t columns = std::size_t{1} << column_bits;
   const int row = 63 - std::countl_zero(std::uint64_t{size} | columns);
   return static_cast<std::size_t>(row) * columns + (size >> (row - column_bits)) % columns;
 }
 
-void FreeLists::add(Block& block) {
+inline void FreeLists::add(Block& block) {
   const std::size_t index = class_of(block.size);
   classes_[index].push(block);
   filled_[index / 64] |= std::uint64_t{1} << index % 64;
 }
 
-void FreeLists::remove(const Block& block) {
+inline void FreeLists::remove(const Block& block) {
   const std::size_t index = class_of(block.size);
   classes_[index].remove(block);
   if (classes_[index].first == nullptr) filled_[index / 64] &= ~(std::uint64_t{1} << index % 64);
 }
 
-Block* FreeLists::find(std::size_t size, std::size_t most) const {
+inline Block* FreeLists::find(std::size_t size, std::size_t most) const {
   // Programs ask again for the sizes they free, so look in the size's own class first, although
   // only the classes above it are sure to fit.
   const std::size_t own = class_of(size);
@@ -80,9 +75,11 @@ void Heap::list(Block& block) {
     return spent_.splice(spent_.end(), draining_, chunk.position);
   }
   (chunk.is_shared ? shared_ : unshared_).add(block);
-  if (const std::size_t idle = idle_part_of(block); idle != 0) {
+  const auto [begin, end] = idle_range(block);
+  block.idle_bytes = end - begin;
+  if (block.idle_bytes != 0) {
     idle_.push(block);
-    idle_bytes_ += idle;
+    idle_bytes_ += block.idle_bytes;
   }
   if (const std::size_t dirt = dirt_of(block); dirt != 0) {
     dirty_.push(block);
@@ -94,9 +91,9 @@ void Heap::unlist(Block& block) {
   block.is_free = false;
   if (block.chunk->is_closed) return;
   (block.chunk->is_shared ? shared_ : unshared_).remove(block);
-  if (const std::size_t idle = idle_part_of(block); idle != 0) {
+  if (block.idle_bytes != 0) {
     idle_.remove(block);
-    idle_bytes_ -= idle;
+    idle_bytes_ -= block.idle_bytes;
   }
   if (const std::size_t dirt = dirt_of(block); dirt != 0) {
     dirty_.remove(block);
@@ -105,12 +102,12 @@ void Heap::unlist(Block& block) {
 }
 
 /// Two spare records are enough for any one request.
-void Heap::stock_records() {
+inline void Heap::stock_records() {
   while (spare_.first == spare_.last) spare_.push(records_.emplace_back());
 }
 
 /// Leaves an unlisted block its first `size` bytes, and returns the rest, also unlisted.
-Block& Heap::split(Block& block, std::size_t size) {
+inline Block& Heap::split(Block& block, std::size_t size) {
   Block& rest = *spare_.first;
   spare_.remove(rest);
   rest.address = block.address + size;
@@ -127,12 +124,12 @@ Block& Heap::split(Block& block, std::size_t size) {
 }
 
 /// Frees what lies past the first `size` bytes of an unlisted block.
-void Heap::cut(Block& block, std::size_t size) {
+inline void Heap::cut(Block& block, std::size_t size) {
   if (block.size > size) list(split(block, size));
 }
 
 /// Merges two unlisted neighbours.
-void Heap::absorb_above(Block& block) {
+inline void Heap::absorb_above(Block& block) {
   Block& upper = *block.above;
   if (upper.dirty_begin != upper.dirty_end) {
     if (block.dirty_begin == block.dirty_end) block.dirty_begin = upper.dirty_begin;

@@ -190,8 +190,8 @@ void Pages::expect_writes(char* pointer, std::size_t bytes) {
   array.next_look = never;
 }
 
-void Pages::promote() {
-  if (const auto due = next_promotion_.load(); due == never || Clock::now() < due) return;
+void Pages::promote_if_due() {
+  if (Clock::now() < next_promotion_.load()) return;
   const std::lock_guard lock(mutex_);
   const Clock::time_point start = Clock::now();
   // A node's whole memory would take minutes, so after a brisk start the share is tiny.

@@ -33,7 +33,9 @@ class Pages {
 
   /// Turns what the program has filled by itself into huge pages. That copies them, so it takes
   /// only a small share of the time since its last call. It is cheap when there is nothing to do.
-  void promote();
+  void promote() {
+    if (next_promotion_.load() != Clock::time_point::max()) promote_if_due();
+  }
 
  private:
   /// The large array that a range holds, or held last.
@@ -56,6 +58,7 @@ class Pages {
   void decommit(char* pointer, std::size_t bytes);
   void begin_array(char* pointer, std::size_t bytes, std::string_view label);
   void end_array(char* pointer, std::string_view label);
+  void promote_if_due();
 
   // These need the lock.
   std::map<char*, Array>::iterator first_past(char* pointer);

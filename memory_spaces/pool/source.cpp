@@ -120,10 +120,6 @@ std::list<Chunk> Source::fetch(const char* label, std::size_t bytes, bool is_fir
   return fetched;
 }
 
-std::size_t Source::idle_limit(std::size_t swing, std::size_t most_idle) const {
-  return std::max(chosen_bytes_, std::min(usual_idle_limit_ + swing, most_idle));
-}
-
 bool Source::can_release(bool driver_is_up) const {
   return upstream.works_after_finalize || (driver_is_up && generation_ == fork_generation());
 }

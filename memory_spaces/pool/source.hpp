@@ -4,6 +4,7 @@
 
 #include <cohort/memory_spaces/pool.hpp>
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -57,7 +58,9 @@ class Source : public std::enable_shared_from_this<Source> {
 
   /// The most memory that should lie idle, if the program has freed `swing` bytes and then taken
   /// them again, and upstream allows `most_idle`.
-  std::size_t idle_limit(std::size_t swing, std::size_t most_idle) const;
+  std::size_t idle_limit(std::size_t swing, std::size_t most_idle) const {
+    return std::max(chosen_bytes_, std::min(usual_idle_limit_ + swing, most_idle));
+  }
   /// How much may lie idle without being offered to the system.
   std::size_t unoffered_limit() const { return usual_idle_limit_ / 2; }
 

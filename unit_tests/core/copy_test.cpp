@@ -196,6 +196,20 @@ TYPED_TEST(Copy, FillsAndReadsValues) {
   EXPECT_EQ(value, 4);
 }
 
+template <class Space>
+int sum_through_random_access(const View<int*, Space>& numbers) {
+  const View<const int*, Space, MemoryRandomAccess> table = numbers;
+  int sum = 0;
+  parallel_reduce(
+      RangePolicy<Space>(0, table.size()), COHORT_LAMBDA(int i, int& part) { part += table(i); },
+      sum);
+  return sum;
+}
+
+TYPED_TEST(Copy, RandomAccessViewsReadTheSameElements) {
+  EXPECT_EQ(sum_through_random_access(to_view<TypeParam>(std::vector{1, 2, 4})), 7);
+}
+
 TYPED_TEST(Copy, ConvertsElements) {
   const View<int*, TypeParam> rounded("rounded", 2);
   deep_copy(rounded, to_view<TypeParam>(std::vector{1.5, -2.5}));

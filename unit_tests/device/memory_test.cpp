@@ -154,9 +154,23 @@ TEST_F(SecondGpu, ViewsStayThereThroughResizeAndRealloc) {
   cohort::resize(table, 3, 2);
   EXPECT_EQ(gpu_of(table), 1);
   EXPECT_THAT(to_vector(cohort::subview(table, ALL, 1)), ElementsAre(3, 3, 0));
+  cohort::resize(Gpu(), table, 4, 2);
+  EXPECT_EQ(gpu_of(table), 1);
+  EXPECT_THAT(to_vector(cohort::subview(table, ALL, 0)), ElementsAre(3, 3, 0, 0));
   cohort::realloc(table, 0, 0);
   cohort::realloc(WithoutInitializing, table, 5, 5);
   EXPECT_EQ(gpu_of(table), 1);
+}
+
+struct Seven {
+  int value = 7;
+  ~Seven() { *static_cast<volatile int*>(&value) = 0; }
+};
+
+TEST_F(SecondGpu, ElementsAreMadeAndDestroyedThere) {
+  const Vector<Seven> sevens(view_alloc("sevens", Gpu(), Gpu::memory_space(far)), 2);
+  EXPECT_EQ(gpu_of(sevens), 1);
+  EXPECT_EQ(on_host(sevens)(1).value, 7);
 }
 
 TEST_F(SecondGpu, FillsAndCopiesRunThereWhicheverInstanceOrdersThem) {

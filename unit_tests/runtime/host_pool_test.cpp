@@ -122,6 +122,16 @@ TEST_F(HostPages, WhatViewsHaveFreedIsThereForMalloc) {
   }
 }
 
+TEST_F(HostPages, AViewDroppedUnderAKernelGoesBackAtItsPartitionsFence) {
+  const auto side = cohort::partition_space(cohort::DefaultHostExecutionSpace(), 1)[0];
+  cohort::parallel_for(cohort::RangePolicy(side, 0, 1), [large = untouched(900 * mib)](int) {
+    usleep(10'000);
+    large(0) = 1;
+  });
+  side.fence();
+  EXPECT_LT(cohort::pool_stats(space).bytes_reserved, 100 * mib);
+}
+
 TEST_F(HostPages, ALargeViewGoesBackAtOnceUnlessItIsATemporary) {
   const Bytes lasting = untouched(1000 * mib);
   const std::size_t before = resident_bytes();
