@@ -6,6 +6,7 @@
 #include <cohort/devices/emulator/hooks.hpp>
 #include <cohort/devices/emulator/intrinsics.hpp>
 
+// NOLINTBEGIN(bugprone-branch-clone): two processors may well do the same
 #define COHORT_HOST_OR_DEVICE(host, device)   \
   if (::cohort::detail::hooks::in_kernel()) { \
     COHORT_UNWRAP device                      \
@@ -20,5 +21,6 @@
   } else {                                                    \
     COHORT_UNWRAP cuda                                        \
   }
+// NOLINTEND(bugprone-branch-clone)
 #define COHORT_DEVICE_VARIABLE(Type) ::cohort::detail::vendor::emulator::PerDevice<Type>
 #define COHORT_HOOK(...) __VA_ARGS__

@@ -11,8 +11,9 @@ struct Triple {
   long x, y, z;
 
   COHORT_FUNCTION Triple operator+(const Triple& other) const {
-    cohort::memory_fence();  // A seeded emulator can then switch threads under the lock.
-    return {x + other.x, y + other.y, z + other.z};
+    const Triple sum{x + other.x, y + other.y, z + other.z};
+    cohort::memory_fence();  // A seeded emulator can then switch threads between read and write.
+    return sum;
   }
   bool operator==(const Triple&) const = default;
 };
