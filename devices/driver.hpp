@@ -89,8 +89,9 @@ class Event {
 /// May wait for the stream if one side is host memory that is not pinned.
 void copy(Stream stream, void* to, const void* from, std::size_t bytes);
 void zero(Stream stream, void* address, std::size_t bytes);
-/// Sets a COHORT_DEVICE_VARIABLE(T*), unless its file has no code that this device can run.
-void set_pointer(Stream stream, const void* variable, void* value);
+/// Sets a COHORT_DEVICE_VARIABLE(T*), unless its file has no code that this device can run. Returns
+/// false if the vendor has yet to hear of the file, whose static objects are then being made.
+bool set_pointer(Stream stream, const void* variable, void* value);
 /// `function` runs once, on some host thread, and must make no vendor call.
 void call_on_host(Stream stream, std::function<void(bool earlier_work_failed)> function);
 

@@ -36,6 +36,8 @@ constexpr Status unloading = cudaErrorCudartUnloading;
 constexpr Status no_code = cudaErrorNoKernelImageForDevice;
 constexpr const char* architecture_option = "CMAKE_CUDA_ARCHITECTURES";
 constexpr bool runs_in_lockstep = false;
+/// Whether a file's device code is registered only after its static objects are made.
+constexpr bool registers_code_last = false;
 
 std::size_t shared_limit(const Properties& device) { return device.sharedMemPerBlockOptin; }
 Status allow_shared(Entry entry, std::size_t bytes) {
@@ -68,6 +70,7 @@ constexpr Status unloading = hipErrorDeinitialized;
 constexpr Status no_code = hipErrorNoBinaryForGpu;
 constexpr const char* architecture_option = "AMDGPU_TARGETS";
 constexpr bool runs_in_lockstep = true;
+constexpr bool registers_code_last = true;
 
 std::size_t shared_limit(const Properties& device) { return device.sharedMemPerBlock; }
 Status allow_shared(Entry, std::size_t) { return hipSuccess; }
@@ -330,13 +333,15 @@ void zero(Stream stream, void* address, std::size_t bytes) {
 }
 
 // The runtime has copied `value` by the time it returns, since that is in pageable memory.
-void set_pointer(Stream stream, const void* variable, void* value) {
+bool set_pointer(Stream stream, const void* variable, void* value) {
+  Status status = GPU(Success);
   with_device(stream.device, [&] {
-    const Status status = noted(GPU(MemcpyToSymbolAsync)(variable, &value, sizeof value, 0,
-                                                         GPU(MemcpyHostToDevice), native(stream)));
-    if (status == no_code || status == GPU(ErrorInvalidSymbol)) return;
-    check(status, "MemcpyToSymbolAsync", stream.device);
+    status = noted(GPU(MemcpyToSymbolAsync)(variable, &value, sizeof value, 0,
+                                            GPU(MemcpyHostToDevice), native(stream)));
   });
+  if (status == GPU(ErrorInvalidSymbol)) return !registers_code_last;
+  if (status != no_code) check(status, "MemcpyToSymbolAsync", stream.device);
+  return true;
 }
 
 // Not LaunchHostFunc: after a fault it would never free the function, and HIP 5 does not export it.

@@ -281,9 +281,10 @@ void zero(Stream stream, void* address, std::size_t bytes) {
   push("zero", stream, emulator::every_device, [=] { std::memset(address, 0, bytes); });
 }
 
-void set_pointer(Stream stream, const void* variable, void* value) {
+bool set_pointer(Stream stream, const void* variable, void* value) {
   auto* const copies = static_cast<const emulator::PerDevice<void*>*>(variable)->values;
   std::memcpy(const_cast<void**>(copies + stream.device), &value, sizeof value);
+  return true;
 }
 
 void call_on_host(Stream stream, std::function<void(bool)> function) {

@@ -195,8 +195,11 @@ void share_lock_tables() {
   const std::uint64_t arrivals = LockPointer::arrivals();
   if (arrivals == self.lock_pointers_set) return;
   const std::lock_guard lock(self.mutex);
-  for (auto& [device, context] : self.contexts) context.locks.share();
-  self.lock_pointers_set = arrivals;
+  bool all_know = true;
+  for (auto& [device, context] : self.contexts) {
+    if (!context.locks.share()) all_know = false;
+  }
+  if (all_know) self.lock_pointers_set = arrivals;
 }
 
 void add_work_of_all_streams(std::vector<Milestone>& milestones) {

@@ -38,15 +38,17 @@ LockTable::LockTable(int device)
   share();
 }
 
-void LockTable::share() {
+bool LockTable::share() {
   const std::uint64_t arrivals = LockPointer::arrivals();
-  if (arrivals == served_) return;
+  if (arrivals == served_) return true;
+  bool all_know = true;
   run_apart(device_, [&](vendor::Stream stream) {
     for (const void* variable : LockPointer::variables(served_)) {
-      vendor::set_pointer(stream, variable, locks_.get());
+      if (!vendor::set_pointer(stream, variable, locks_.get())) all_know = false;
     }
   });
-  served_ = arrivals;
+  if (all_know) served_ = arrivals;
+  return all_know;
 }
 
 }  // namespace cohort::detail::device

@@ -13,7 +13,8 @@ class LockTable {
   explicit LockTable(int device);
 
   /// Points the source files at the table that do not know of it yet. It does not wait for kernels.
-  void share();
+  /// Returns false if one of them is still being loaded, and so needs another call.
+  bool share();
 
  private:
   struct Release {
