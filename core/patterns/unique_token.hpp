@@ -2,11 +2,13 @@
 #pragma once
 
 #include <cohort/core/atomics/atomics.hpp>
+#include <cohort/core/patterns/device_tokens.hpp>
 #include <cohort/core/patterns/team_collectives.hpp>
 #include <cohort/core/runtime/thread_state.hpp>
 #include <cohort/core/view/view.hpp>
 
 #include <cstdint>
+#include <type_traits>
 
 namespace cohort {
 
@@ -14,6 +16,52 @@ enum class UniqueTokenScope {
   Instance,  ///< Unique within a kernel.
   Global,    ///< Unique across all the kernels that use this token, on any instance.
 };
+
+namespace detail {
+
+/// A UniqueToken's values on the host. Where a thread's rank will do, there are no flags.
+template <class Space, UniqueTokenScope Scope>
+class HostTokens {
+ public:
+  HostTokens() = default;
+  HostTokens(int size, const Space& space) : size_(size) {
+    if (Scope == UniqueTokenScope::Global || size < space.concurrency()) {
+      held_ = Flags("cohort::UniqueToken", size);
+    }
+  }
+
+  COHORT_FUNCTION int size() const { return size_; }
+
+  COHORT_FUNCTION int acquire() const {
+    unsigned index = Space::engine::thread_index();
+    // Partitions then start from different values, so who gets which is no race.
+    if constexpr (Scope == UniqueTokenScope::Global) {
+      COHORT_IF_ON_HOST((index = whole_rank(rank_key);))
+    }
+    auto value = static_cast<int>(index < unsigned(size_) ? index : index % unsigned(size_));
+    if (!held_.is_allocated()) return value;
+    while (cohort::atomic_load(&held_(value, 0)) != 0 ||
+           cohort::atomic_exchange(&held_(value, 0), 1) != 0) {
+      value = value + 1 == size_ ? 0 : value + 1;
+    }
+    cohort::memory_fence();
+    return value;
+  }
+
+  COHORT_FUNCTION void release(int value) const noexcept {
+    if (!held_.is_allocated()) return;
+    cohort::memory_fence();
+    cohort::atomic_store(&held_(value, 0), 0);
+  }
+
+ private:
+  using Flags = View<int* [16], LayoutRight, Space>;  // Each has a cache line to itself.
+
+  int size_ = 0;
+  Flags held_;
+};
+
+}  // namespace detail
 
 template <class Space = DefaultExecutionSpace, UniqueTokenScope Scope = UniqueTokenScope::Instance>
 class UniqueToken {
@@ -25,50 +73,25 @@ class UniqueToken {
   explicit UniqueToken(const Space& space = Space()) : UniqueToken(space.concurrency(), space) {}
 
   /// With fewer values than threads, acquire() waits for one to be released.
-  explicit UniqueToken(size_type count, const Space& space = Space()) : size_(count) {
+  explicit UniqueToken(size_type count, const Space& space = Space()) {
     if (count < 1) detail::fail("UniqueToken: its size is %d. Give one of 1 or more.", count);
-    if constexpr (!Space::runs_on_host) {
-      held_ = Flags(view_alloc("cohort::UniqueToken", space), count);  // On the device of `space`.
-      space.fence("cohort::UniqueToken");
-    } else if (Scope == UniqueTokenScope::Global || count < space.concurrency()) {
-      held_ = Flags("cohort::UniqueToken", count);
-    }
+    tokens_ = Tokens(count, space);
   }
 
   /// No values and no allocation, for a member that is assigned later.
-  explicit UniqueToken(detail::Absent /*none*/) : size_(0) {}
+  explicit UniqueToken(detail::Absent /*none*/) {}
 
-  COHORT_FUNCTION size_type size() const noexcept { return size_; }
+  COHORT_FUNCTION size_type size() const noexcept { return tokens_.size(); }
 
   /// A value in [0, size()).
-  COHORT_FUNCTION size_type acquire() const {
-    unsigned index = Space::engine::thread_index();
-    // Partitions then start from different values, so who gets which is no race.
-    if constexpr (Space::runs_on_host && Scope == UniqueTokenScope::Global) {
-      COHORT_IF_ON_HOST((index = detail::whole_rank(detail::rank_key);))
-    }
-    auto value = static_cast<size_type>(index < unsigned(size_) ? index : index % unsigned(size_));
-    if (!held_.is_allocated()) return value;
-    while (cohort::atomic_load(&held_(value, 0)) != 0 ||
-           cohort::atomic_exchange(&held_(value, 0), 1) != 0) {
-      value = value + 1 == size_ ? 0 : value + 1;
-    }
-    cohort::memory_fence();
-    return value;
-  }
-
-  COHORT_FUNCTION void release(size_type value) const noexcept {
-    if (!held_.is_allocated()) return;
-    cohort::memory_fence();
-    cohort::atomic_store(&held_(value, 0), 0);
-  }
+  COHORT_FUNCTION size_type acquire() const { return tokens_.acquire(); }
+  COHORT_FUNCTION void release(size_type value) const noexcept { tokens_.release(value); }
 
  private:
-  // On the host each flag has a cache line to itself.
-  using Flags = View<int * [Space::runs_on_host ? 16 : 1], LayoutRight, Space>;
+  using Tokens = std::conditional_t<Space::runs_on_host, detail::HostTokens<Space, Scope>,
+                                    detail::DeviceTokens<Space>>;
 
-  size_type size_;
-  Flags held_;
+  Tokens tokens_;
 };
 
 /// Holds a value of a UniqueToken for as long as it lives.

@@ -198,6 +198,73 @@ TEST_P(OwnLocks, OfAMemoryPool) {
   EXPECT_EQ(kept, count);
 }
 
+/// Counts its calls in `counts(0)`, and in the others those that hold each value.
+struct UseToken {
+  explicit UseToken(int size) : token(size), counts("counts", 1 + size) {}
+
+  void use() const {
+    const cohort::AcquireUniqueToken<Gpu> held(token);
+    if (cohort::atomic_fetch_inc(&counts(1 + held.value())) != 0) throw std::logic_error("shared");
+    cohort::atomic_dec(&counts(1 + held.value()));
+    cohort::atomic_inc(&counts(0));
+  }
+  template <class... Indices>
+  void operator()(const Indices&...) const {
+    use();
+  }
+  int take_calls() const {
+    const int calls = to_vector(counts)[0];
+    cohort::deep_copy(counts, 0);
+    return calls;
+  }
+
+  cohort::UniqueToken<Gpu> token;
+  Vector<int> counts;
+};
+
+TEST_P(OwnLocks, OfATokenWithFewerValuesThanThreads) {
+  for (const int size : {1, 3, 63, 64, 100}) {
+    SCOPED_TRACE(size);
+    const UseToken user(size);
+    cohort::parallel_for(Range(0, 600), user);
+    EXPECT_EQ(user.take_calls(), 600);
+    cohort::parallel_for(cohort::MDRangePolicy<Gpu, cohort::Rank<2>>({0, 0}, {20, 30}), user);
+    EXPECT_EQ(user.take_calls(), 600);
+    int sum = 0;
+    cohort::parallel_reduce(Range(0, 600), [=](int, int& partial) { user.use(), ++partial; }, sum);
+    EXPECT_EQ(sum + user.take_calls(), 1200);
+    cohort::parallel_for(Teams(5, size < 64 ? size : 128), user);
+    EXPECT_EQ(user.take_calls(), 5 * (size < 64 ? size : 128));
+  }
+}
+
+TEST_P(OwnLocks, OfATokenThatWholeTeamsTake) {
+  const UseToken user(2);
+  cohort::parallel_for(Teams(20, 128), [=](const Team& team) {
+    const cohort::AcquireTeamUniqueToken<Teams> held(user.token, team);
+    if (team.team_rank() == 0) user.counts(1 + held.value()) += 1;
+  });
+  const std::vector<int> counts = to_vector(user.counts);
+  EXPECT_EQ(counts[1] + counts[2], 20);
+}
+
+TEST(Lockstep, RefusesTokensThatCannotServeAWavefront) {
+  restart(0, true, 64);
+  const auto scan_with = [](const UseToken& user, int points) {
+    cohort::parallel_scan("tally", Range(0, points), [=](int, int&, bool is_final) {
+      if (is_final) user.use();
+    });
+    return user.take_calls();
+  };
+  const UseToken two(2);
+  EXPECT_THAT([&] { scan_with(two, 600); }, FailsWith("\"tally\"", "UniqueToken of 2"));
+  EXPECT_EQ(scan_with(two, 2), 2);
+  EXPECT_EQ(scan_with(UseToken(64), 600), 600);
+
+  cohort::parallel_for(Teams(1, 3), two);
+  EXPECT_THAT([] { cohort::fence(); }, FailsWith("AcquireTeamUniqueToken"));
+}
+
 TEST_P(OwnLocks, OfARandomPool) {
   const cohort::Random_XorShift64_Pool<Gpu> pool(1);
   const Vector<std::uint64_t> numbers("numbers", 3 * Gpu().concurrency());
