@@ -94,8 +94,11 @@
 /// condition may not call a function. Other compilers unroll unasked.
 #if defined(__clang__) || defined(__CUDACC__)
 #define COHORT_UNROLL_BY_4
+#define COHORT_KEEP_LOOP_ON_HOST
 #else
 #define COHORT_UNROLL_BY_4 _Pragma("GCC unroll 4")
+/// Keeps g++ from unrolling the next loop at all.
+#define COHORT_KEEP_LOOP_ON_HOST _Pragma("GCC unroll 1")
 #endif
 
 /// Keeps a device compiler from unrolling the next loop, whose trips are too few to repay that.

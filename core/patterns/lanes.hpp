@@ -57,8 +57,15 @@ struct Lanes {
   template <int Count, class Functor>
   COHORT_FORCEINLINE_FUNCTION void join_first(const Adapter& reduction, const Functor& functor,
                                               const Value* others) {
-    COHORT_UNROLL_BY_4
-    for (int lane = 0; lane != Count; ++lane) reduction.join(functor, values + lane, others + lane);
+    // NOLINTNEXTLINE(bugprone-branch-clone): the pragmas differ.
+    if constexpr (Adapter::tests_for_nan) {
+      // g++ vectorises such a test in a loop, but unrolled it stays a branch for each lane.
+      COHORT_KEEP_LOOP_ON_HOST
+      for (int k = 0; k != Count; ++k) reduction.join(functor, values + k, others + k);
+    } else {
+      COHORT_UNROLL_BY_4
+      for (int k = 0; k != Count; ++k) reduction.join(functor, values + k, others + k);
+    }
   }
 };
 

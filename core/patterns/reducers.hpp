@@ -37,12 +37,12 @@ COHORT_FORCEINLINE_FUNCTION bool is_nan([[maybe_unused]] const T& value) {
 }
 
 /// The joins of Min and Max. A NaN wins: the kernel chose to keep it, and to drop it would make a
-/// diverged residual look converged. There is no branch, so that lanes vectorise.
+/// diverged residual look converged.
 template <bool Greatest, class T>
 COHORT_FORCEINLINE_FUNCTION void keep_extreme(T& into, const T& from) {
   if constexpr (std::is_floating_point_v<T>) {
-    const T rival = detail::is_nan(into) ? into : from;
-    into = (Greatest ? from <= into : from >= into) ? into : rival;
+    const T extreme = (Greatest ? from > into : from < into) ? from : into;
+    into = detail::is_nan(from) ? from : extreme;
   } else if constexpr (Greatest) {
     into = from > into ? from : into;
   } else {
@@ -73,11 +73,12 @@ class BuiltinReducer {
 
 }  // namespace detail
 
-#define COHORT_REDUCER(Name, identity, joining)                                             \
+#define COHORT_REDUCER(Name, identity, keeps_nan, joining)                                  \
   template <class Scalar, class Space = HostSpace>                                          \
   struct Name : detail::BuiltinReducer<Name<Scalar, Space>, Scalar, Space> {                \
     using detail::BuiltinReducer<Name, Scalar, Space>::BuiltinReducer;                      \
     using value_type = std::remove_cv_t<Scalar>;                                            \
+    static constexpr bool impl_keeps_nan = keeps_nan;                                       \
     COHORT_FORCEINLINE_FUNCTION void init(value_type& value) const {                        \
       if constexpr (detail::is_bulky<value_type>) { /* Spares the stack a temporary. */     \
         value.~value_type();                                                                \
@@ -96,14 +97,14 @@ class BuiltinReducer {
   template <class Scalar, class... P>                                                       \
   Name(const View<Scalar, P...>&) -> Name<Scalar, typename View<Scalar, P...>::memory_space>;
 
-COHORT_REDUCER(Sum, sum, into += from)
-COHORT_REDUCER(Prod, prod, into *= from)
-COHORT_REDUCER(Min, min, detail::keep_extreme<false>(into, from))
-COHORT_REDUCER(Max, max, detail::keep_extreme<true>(into, from))
-COHORT_REDUCER(LAnd, land, into = into && from)
-COHORT_REDUCER(LOr, lor, into = into || from)
-COHORT_REDUCER(BAnd, band, into = into & from)
-COHORT_REDUCER(BOr, bor, into = into | from)
+COHORT_REDUCER(Sum, sum, false, into += from)
+COHORT_REDUCER(Prod, prod, false, into *= from)
+COHORT_REDUCER(Min, min, true, detail::keep_extreme<false>(into, from))
+COHORT_REDUCER(Max, max, true, detail::keep_extreme<true>(into, from))
+COHORT_REDUCER(LAnd, land, false, into = into && from)
+COHORT_REDUCER(LOr, lor, false, into = into || from)
+COHORT_REDUCER(BAnd, band, false, into = into & from)
+COHORT_REDUCER(BOr, bor, false, into = into | from)
 #undef COHORT_REDUCER
 
 template <class Scalar>
@@ -119,6 +120,7 @@ struct MinMax
   using MinMax::BuiltinReducer::BuiltinReducer;
   using scalar_type = std::remove_cv_t<Scalar>;
   using value_type = MinMaxScalar<scalar_type>;
+  static constexpr bool impl_keeps_nan = true;
 
   COHORT_FORCEINLINE_FUNCTION void init(value_type& value) const {
     value = {reduction_identity<scalar_type>::min(), reduction_identity<scalar_type>::max()};

@@ -11,6 +11,7 @@
 //                                           each place in `Memory` that receives part of the total
 //   blocks()                                whether the caller reads the results without a fence
 //   joins_by_functor                        if not, join() ignores its functor
+//   tests_for_nan                           whether join() does, as those of Min and Max do
 //   grouping, is_array, arguments           the last is the kernel's parameters after the indices
 #pragma once
 
@@ -97,6 +98,7 @@ class Reduction {
   using scan_arguments = TypeList<Argument, bool>;
   static constexpr Grouping grouping = find_grouping();
   static constexpr bool joins_by_functor = custom_join && !std::is_same_v<Source, Rules>;
+  static constexpr bool tests_for_nan = requires { requires Source::impl_keeps_nan; };
 
   /// `owner` keeps `result` alive; a null `result` drops the total.
   COHORT_FORCEINLINE_FUNCTION Reduction(const Source& source, value_type* result, bool blocks,
@@ -225,6 +227,7 @@ struct CombinedReduction<Tag, std::index_sequence<I...>, Parts...> {
   using arguments = TypeList<typename Parts::value_type&...>;
   static constexpr bool is_array = false;
   static constexpr bool joins_by_functor = false;
+  static constexpr bool tests_for_nan = (Parts::tests_for_nan || ...);
   static constexpr Grouping grouping =
       ((Parts::grouping == Grouping::exact) && ...)                             ? Grouping::exact
       : ((Parts::grouping == Grouping::ordered) || ...) || is_bulky<value_type> ? Grouping::ordered
