@@ -3,6 +3,8 @@
 #include <cohort/core/runtime/backend.hpp>
 #include <cohort/memory_spaces/pool/pages.hpp>
 
+#include <sys/mman.h>
+
 #include <cstdlib>
 #include <fstream>
 #include <string>
@@ -22,6 +24,14 @@ detail::Pages& pages() {
   return *instance;
 }
 
+/// AddressSanitizer ends the program where malloc would return null, so the system is asked first.
+bool system_would_give(std::size_t bytes) {
+  if (bytes < std::size_t{1} << 30) return true;
+  void* const trial =
+      mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return trial != MAP_FAILED && munmap(trial, bytes) == 0;
+}
+
 detail::Upstream connect_to_host() {
   if (detail::settings().pool_enabled) return pages().upstream();
 
@@ -30,7 +40,7 @@ detail::Upstream connect_to_host() {
   upstream.works_after_finalize = true;
   upstream.allocate = [](std::size_t bytes, const char*) {
     void* pointer = nullptr;
-    return posix_memalign(&pointer, 64, bytes) == 0 ? pointer : nullptr;
+    return system_would_give(bytes) && posix_memalign(&pointer, 64, bytes) == 0 ? pointer : nullptr;
   };
   upstream.release = [](void* pointer, std::size_t, const char*) { std::free(pointer); };
   return upstream;

@@ -189,7 +189,7 @@ TEST(Lifecycle, ViewsAndInstancesOutliveIt) {
   cohort::finalize();
   EXPECT_EQ(nested(1)(999), 8);
   nested = {};
-  EXPECT_EQ(host_bytes(), 8064U);
+  EXPECT_NEAR(host_bytes(), 8000, 127);  // A pool rounds it up.
 
   const cohort::ScopeGuard second_run;
   EXPECT_TRUE(kernels_work());

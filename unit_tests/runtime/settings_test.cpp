@@ -176,6 +176,7 @@ TEST_F(SettingsTest, NonsenseNamesTheSourceTheValueAndWhatIsAccepted) {
 
 TEST_F(SettingsTest, RemovesOnlyOurFlagsAndShowsOrigins) {
   set("GATOR_GROW_MB", "32");
+  set("COHORT_POOL", "1");  // It is off under AddressSanitizer.
   CommandLine line{"-n", "--kokkos-num-threads=1", "10", "--kokkos-mine", "--cohort-help"};
   testing::internal::CaptureStdout();
   const std::string warnings =
