@@ -1,5 +1,6 @@
 // The cases of library.cpp in plain CUDA and CUB.
 #include <benchmark/benchmark.h>
+#include <cub/block/block_reduce.cuh>
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_scan.cuh>
 
@@ -27,23 +28,27 @@ constexpr int threads = 256;
 int blocks_for(int size, int block = threads) { return (size + block - 1) / block; }
 __device__ int global_index() { return blockIdx.x * blockDim.x + threadIdx.x; }
 
-__global__ void fill_kernel(double* x, int size, double value) {
+template <class T>
+__global__ void fill_kernel(T* x, int size, T value) {
   if (const int i = global_index(); i < size) x[i] = value;
 }
 
-struct Vector {
-  Vector(int size, double value) {
-    check(cudaMalloc(&data, size * sizeof(double)));
+template <class T>
+struct Array {
+  Array(int size, T value) {
+    check(cudaMalloc(&data, size * sizeof(T)));
     fill_kernel<<<blocks_for(size), threads, 0, stream>>>(data, size, value);
     finish();
   }
-  Vector(const Vector&) = delete;
-  ~Vector() { check(cudaFree(data)); }
-  double* data = nullptr;
+  Array(const Array&) = delete;
+  ~Array() { check(cudaFree(data)); }
+  T* data = nullptr;
 };
+using Vector = Array<double>;
 
-void expect(benchmark::State& state, const double* element, double expected) {
-  double value = 0;
+template <class T>
+void expect(benchmark::State& state, const T* element, double expected) {
+  T value = 0;
   check(cudaMemcpy(&value, element, sizeof value, cudaMemcpyDefault));
   if (value != expected) state.SkipWithError("wrong answer");
 }
@@ -63,7 +68,7 @@ void time_cub(benchmark::State& state, const Call& call) {
 void launch(benchmark::State& state) {
   const Vector x(1, 0);
   while (state.KeepRunningBatch(batch)) {
-    for (int k = 0; k < batch; ++k) fill_kernel<<<1, threads, 0, stream>>>(x.data, 1, 1);
+    for (int k = 0; k < batch; ++k) fill_kernel<<<1, threads, 0, stream>>>(x.data, 1, 1.0);
     finish();
   }
   expect(state, x.data, 1);
@@ -82,8 +87,46 @@ void sum(benchmark::State& state, int size) {
 void small_sum(benchmark::State& state) { sum(state, small); }
 void large_sum(benchmark::State& state) { sum(state, large); }
 
-__global__ void triad_kernel(double* a, const double* b, const double* c) {
-  if (const int i = global_index(); i < large) a[i] = b[i] + 3 * c[i];
+void fill(benchmark::State& state) {
+  const Vector x(large, 0);
+  for (auto _ : state) {
+    fill_kernel<<<blocks_for(large), threads, 0, stream>>>(x.data, large, 2.0);
+    finish();
+  }
+  expect(state, x.data + large - 1, 2);
+}
+
+constexpr int plane = side * side;
+constexpr int inner = side - 2;
+const dim3 tile(32, 4, 2);
+const dim3 inner_grid(blocks_for(inner, tile.x), blocks_for(inner, tile.y),
+                      blocks_for(inner, tile.z));
+
+/// This thread's point in a grid of three dimensions.
+__device__ int3 global_point() {
+  return make_int3(global_index(), blockIdx.y * blockDim.y + threadIdx.y,
+                   blockIdx.z * blockDim.z + threadIdx.z);
+}
+
+__global__ void copy_kernel(double* packed, const double* from, int size, int row, int slab) {
+  const auto [i, j, k] = global_point();
+  if (i >= size || j >= size || k >= size) return;
+  packed[i + size * (j + size * k)] = from[i + j * row + k * slab];
+}
+
+void strided_copy(benchmark::State& state) {
+  const Vector whole(side * plane, 1);
+  const Vector packed(inner * inner * inner, 0);
+  for (auto _ : state) {
+    copy_kernel<<<inner_grid, tile, 0, stream>>>(packed.data, whole.data + 1 + side + plane, inner,
+                                                 side, plane);
+    finish();
+  }
+  expect(state, packed.data + inner * inner * inner - 1, 1);
+}
+
+__global__ void triad_kernel(double* a, const double* b, const double* c, int size) {
+  if (const int i = global_index(); i < size) a[i] = b[i] + 3 * c[i];
 }
 
 void triad(benchmark::State& state) {
@@ -91,10 +134,39 @@ void triad(benchmark::State& state) {
   const Vector b(large, 1);
   const Vector c(large, 2);
   for (auto _ : state) {
-    triad_kernel<<<blocks_for(large), threads, 0, stream>>>(a.data, b.data, c.data);
+    triad_kernel<<<blocks_for(large), threads, 0, stream>>>(a.data, b.data, c.data, large);
     finish();
   }
   expect(state, a.data + large - 1, 7);
+}
+
+/// Thread 0 of a block of `Threads` gets the sum of every `step`th product, from `first` on.
+template <int Threads>
+__device__ double block_dot(const double* x, const double* y, int first, int step, int size) {
+  using Reduce = cub::BlockReduce<double, Threads>;
+  __shared__ typename Reduce::TempStorage storage;
+  double part = 0;
+  for (int i = first; i < size; i += step) part += x[i] * y[i];
+  return Reduce(storage).Sum(part);
+}
+
+__global__ void dot_kernel(const double* x, const double* y, int size, double* total) {
+  const double sum = block_dot<threads>(x, y, global_index(), gridDim.x * threads, size);
+  if (threadIdx.x == 0) atomicAdd(total, sum);
+}
+
+void dot(benchmark::State& state) {
+  const Vector x(large, 1);
+  const Vector y(large, 2);
+  const Vector total(1, 0);
+  int multiprocessors = 0;
+  check(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0));
+  for (auto _ : state) {
+    check(cudaMemsetAsync(total.data, 0, sizeof(double), stream));
+    dot_kernel<<<8 * multiprocessors, threads, 0, stream>>>(x.data, y.data, large, total.data);
+    finish();
+  }
+  expect(state, total.data, 2.0 * large);
 }
 
 void scan(benchmark::State& state) {
@@ -106,37 +178,122 @@ void scan(benchmark::State& state) {
   expect(state, y.data + large - 1, large);
 }
 
-constexpr int plane = side * side;
-
-__global__ void stencil_kernel(const double* u, double* v) {
-  const int i = 1 + global_index();
-  const int j = 1 + blockIdx.y * blockDim.y + threadIdx.y;
-  const int k = 1 + blockIdx.z * blockDim.z + threadIdx.z;
-  if (i >= side - 1 || j >= side - 1 || k >= side - 1) return;
-  const int at = i + j * side + k * plane;
-  v[at] = u[at - 1] + u[at + 1] + u[at - side] + u[at + side] + u[at - plane] + u[at + plane] -
-          5 * u[at];
+__global__ void stencil_kernel(const double* u, double* v, int size, int row, int slab) {
+  const auto [i, j, k] = global_point();
+  if (i >= size || j >= size || k >= size) return;
+  const int at = i + 1 + (j + 1) * row + (k + 1) * slab;
+  v[at] =
+      u[at - 1] + u[at + 1] + u[at - row] + u[at + row] + u[at - slab] + u[at + slab] - 5 * u[at];
 }
 
 void stencil(benchmark::State& state) {
   const Vector u(side * plane, 1);
   const Vector v(side * plane, 0);
-  const dim3 tile(32, 4, 2);
-  const dim3 grid(blocks_for(side - 2, tile.x), blocks_for(side - 2, tile.y),
-                  blocks_for(side - 2, tile.z));
   for (auto _ : state) {
-    stencil_kernel<<<grid, tile, 0, stream>>>(u.data, v.data);
+    stencil_kernel<<<inner_grid, tile, 0, stream>>>(u.data, v.data, inner, side, plane);
     finish();
   }
-  expect(state, v.data + (side - 2) * (1 + side + plane), 1);
+  expect(state, v.data + inner * (1 + side + plane), 1);
+}
+
+__global__ void scatter_bins(int* bin_of) {
+  if (const int i = global_index(); i < large) bin_of[i] = i % bins * bin_step % bins;
+}
+
+__global__ void histogram_kernel(const int* bin_of, int* counts, int size) {
+  if (const int i = global_index(); i < size) atomicAdd(&counts[bin_of[i]], 1);
+}
+
+void histogram(benchmark::State& state) {
+  const Array<int> bin_of(large, 0);
+  const Array<int> counts(bins, 0);
+  scatter_bins<<<blocks_for(large), threads, 0, stream>>>(bin_of.data);
+  for (auto _ : state) {
+    check(cudaMemsetAsync(counts.data, 0, bins * sizeof(int), stream));
+    histogram_kernel<<<blocks_for(large), threads, 0, stream>>>(bin_of.data, counts.data, large);
+    finish();
+  }
+  expect(state, counts.data + bins - 1, large / bins);
+}
+
+/// Open addressing with linear probing, in a power of two of slots.
+struct Table {
+  static constexpr int empty = -1;
+  int* slots;
+  int* values;
+  unsigned mask;
+
+  __device__ unsigned home(int key) const {
+    const unsigned mixed = static_cast<unsigned>(key) * 0x9e3779b1U;
+    return (mixed ^ mixed >> 15) & mask;
+  }
+};
+
+__global__ void insert_keys(Table table) {
+  const int key = global_index();
+  if (key >= keys) return;
+  unsigned slot = table.home(key);
+  while (atomicCAS(&table.slots[slot], Table::empty, key) != Table::empty) {
+    slot = (slot + 1) & table.mask;
+  }
+  table.values[slot] = 2 * key;
+}
+
+__global__ void lookup_kernel(Table table, int* found, int size) {
+  const int key = global_index();
+  if (key >= size) return;
+  unsigned slot = table.home(key);
+  for (; table.slots[slot] != key; slot = (slot + 1) & table.mask) {
+    if (table.slots[slot] == Table::empty) return;
+  }
+  found[key] = table.values[slot];
+}
+
+void map_lookup(benchmark::State& state) {
+  const Array<int> slots(2 * keys, Table::empty);
+  const Array<int> values(2 * keys, 0);
+  const Array<int> found(keys, 0);
+  const Table table{slots.data, values.data, 2 * keys - 1};
+  insert_keys<<<blocks_for(keys), threads, 0, stream>>>(table);
+  finish();
+  for (auto _ : state) {
+    lookup_kernel<<<blocks_for(keys), threads, 0, stream>>>(table, found.data, keys);
+    finish();
+  }
+  expect(state, found.data + keys - 1, 2 * (keys - 1));
+}
+
+constexpr int team_size = 128;
+
+__global__ void matvec_kernel(const double* a, const double* x, double* y, int columns) {
+  const double* const row = a + std::size_t{blockIdx.x} * columns;
+  const double sum = block_dot<team_size>(row, x, threadIdx.x, team_size, columns);
+  if (threadIdx.x == 0) y[blockIdx.x] = sum;
+}
+
+void team_matvec(benchmark::State& state) {
+  const Vector a(rows * rows, 1);
+  const Vector x(rows, 2);
+  const Vector y(rows, 0);
+  for (auto _ : state) {
+    matvec_kernel<<<rows, team_size, 0, stream>>>(a.data, x.data, y.data, rows);
+    finish();
+  }
+  expect(state, y.data + rows - 1, 2 * rows);
 }
 
 BENCHMARK(launch);
 BENCHMARK(small_sum);
 BENCHMARK(large_sum);
+BENCHMARK(fill);
+BENCHMARK(strided_copy);
 BENCHMARK(triad);
+BENCHMARK(dot);
 BENCHMARK(scan);
 BENCHMARK(stencil);
+BENCHMARK(histogram);
+BENCHMARK(map_lookup);
+BENCHMARK(team_matvec);
 
 }  // namespace gpu_cases
 
