@@ -56,6 +56,11 @@ if(COHORT_ENABLE_CUDA)
     list(APPEND flags -Xcompiler=${OpenMP_CXX_FLAGS})
   endif()
   target_compile_options(cohort INTERFACE "$<$<COMPILE_LANGUAGE:CUDA>:${flags}>")
+  # 20011 is a call from a host-device function to a host function. nvcc would drop the call, and
+  # with it the kernel. In the build tree it stays a warning, since it is then shown for Cohort's
+  # own headers too, where host spaces make such calls.
+  set(strict "$<AND:$<COMPILE_LANGUAGE:CUDA>,$<NOT:$<BOOL:$<TARGET_PROPERTY:COHORT_ALLOW_HOST_CALLS>>>>")
+  target_compile_options(cohort INTERFACE "$<INSTALL_INTERFACE:$<${strict}:-diag-error=20011>>")
   cohort_pkg_config(LIBS -L${CUDAToolkit_LIBRARY_DIR} -lcudart)
 else()
   set(_cohort_hip_architectures gfx90a)

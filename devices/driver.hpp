@@ -24,6 +24,7 @@ struct DeviceFacts {
   std::size_t shared_bytes;  ///< The most that one block can have.
   std::size_t memory_bytes;
   bool locks_managed_memory;  ///< The host may not touch it while any kernel runs.
+  bool has_gates;             ///< Its streams can have a Gate.
   bool runs_in_lockstep;      ///< No lane of a warp can wait for another.
 };
 
@@ -37,7 +38,8 @@ void with_device(int device, const std::function<void()>& function);
 /// Waits for all work on `device`, the user's own included.
 void synchronize_device(int device);
 
-enum class Memory { device, managed, pinned };
+/// Coherent memory is pinned memory in which the host sees what a running kernel writes.
+enum class Memory { device, managed, pinned, coherent };
 
 /// Null when the memory is exhausted.
 void* allocate(Memory kind, int device, std::size_t bytes);
@@ -47,6 +49,9 @@ std::size_t free_bytes(int device);
 int device_of(const void* address);
 /// Lets the kernels of `device` reach the memory of `peer`, if the hardware can.
 void enable_peer_access(int device, int peer);
+/// Whether there is managed or pinned memory in which the host sees what kernels wrote only after
+/// synchronize(), drain() or an Event.
+bool hides_writes_until_fence();
 
 struct Stream {
   void* handle = nullptr;
@@ -63,6 +68,8 @@ void synchronize(Stream stream);
 void drain(Stream stream) noexcept;
 /// Whether the stream has finished. Polling makes it advance, and reports its errors.
 bool poll(Stream stream);
+/// Whether the user is recording the stream into a graph, so that its work does not run now.
+bool is_capturing(Stream stream) noexcept;
 
 /// A point in the order of one stream.
 class Event {
@@ -84,6 +91,26 @@ class Event {
   void* handle_;
 };
 
+/// Stops a stream until the host lets it go on, and occupies no thread meanwhile.
+class Gate {
+ public:
+  explicit Gate(Stream stream);
+  Gate(const Gate&) = delete;
+  Gate& operator=(const Gate&) = delete;
+  ~Gate();
+
+  /// Later work in the stream waits for open(number). The first number is not 0.
+  void hold_until(std::uint32_t number);
+  /// Makes no call that could wait.
+  void open(std::uint32_t number) noexcept {
+    __atomic_store_n(word_, std::uint64_t{number}, __ATOMIC_RELEASE);
+  }
+
+ private:
+  Stream stream_;
+  std::uint64_t* word_ = nullptr;
+};
+
 // These take effect in the stream's order.
 
 /// May wait for the stream if one side is host memory that is not pinned.
@@ -92,7 +119,8 @@ void zero(Stream stream, void* address, std::size_t bytes);
 /// Sets a COHORT_DEVICE_VARIABLE(T*), unless its file has no code that this device can run. Returns
 /// false if the vendor has yet to hear of the file, whose static objects are then being made.
 bool set_pointer(Stream stream, const void* variable, void* value);
-/// `function` runs once, on some host thread, and must make no vendor call.
+/// `function` runs once, and must make no vendor call. All streams may share the thread that runs
+/// it.
 void call_on_host(Stream stream, std::function<void(bool earlier_work_failed)> function);
 
 /// Words, and positions that move with them unless null. Each has a spare array of the same size,

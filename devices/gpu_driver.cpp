@@ -13,6 +13,7 @@
 #include <utility>
 
 #if defined(COHORT_ENABLE_CUDA)
+#include <cuda.h>
 #include <cuda_runtime_api.h>
 #define GPU(name) cuda##name
 #else
@@ -44,10 +45,38 @@ Status allow_shared(Entry entry, std::size_t bytes) {
   return cudaFuncSetAttribute(entry, cudaFuncAttributeMaxDynamicSharedMemorySize,
                               static_cast<int>(bytes));
 }
-Status allocate_pinned(void** address, std::size_t bytes) {
+Status allocate_pinned(void** address, std::size_t bytes, bool /*is_coherent*/) {
   return cudaHostAlloc(address, bytes, cudaHostAllocPortable | cudaHostAllocMapped);
 }
 Status release_pinned(void* address) { return cudaFreeHost(address); }
+Status allocate_managed(void** address, std::size_t bytes, int /*device*/) {
+  return cudaMallocManaged(address, bytes, cudaMemAttachGlobal);
+}
+constexpr bool caches_host_memory = false;
+constexpr unsigned event_flags = cudaEventDisableTiming;
+
+/// Where managed memory is locked, the host may touch it in a callback but not behind a gate.
+bool has_gates(int /*device*/, const Properties& facts) {
+  return facts.concurrentManagedAccess != 0;
+}
+Status allocate_gate(void** address) { return allocate_pinned(address, 8, true); }
+Status release_gate(void* address) { return cudaFreeHost(address); }
+/// Only the driver's own interface has this call. The two interfaces number their errors alike.
+Status wait_for_value(cudaStream_t stream, std::uint64_t* word, std::uint32_t value) {
+  void* function = nullptr;
+#if CUDART_VERSION >= 12050
+  const Status status =
+      cudaGetDriverEntryPointByVersion("cuStreamWaitValue32", &function, 12000, cudaEnableDefault);
+#else
+  const Status status =
+      cudaGetDriverEntryPoint("cuStreamWaitValue32", &function, cudaEnableDefault);
+#endif
+  if (status != cudaSuccess) return status;
+  if (function == nullptr) return cudaErrorNotSupported;
+  return static_cast<Status>(reinterpret_cast<decltype(&cuStreamWaitValue32)>(function)(
+      stream, reinterpret_cast<CUdeviceptr>(word), value, CU_STREAM_WAIT_VALUE_EQ));
+}
+
 bool locks_managed_memory(const Properties& device) { return device.concurrentManagedAccess == 0; }
 using PointerFacts = cudaPointerAttributes;
 bool is_device_memory(const PointerFacts& facts) { return facts.type == cudaMemoryTypeDevice; }
@@ -74,12 +103,40 @@ constexpr bool registers_code_last = true;
 
 std::size_t shared_limit(const Properties& device) { return device.sharedMemPerBlock; }
 Status allow_shared(Entry, std::size_t) { return hipSuccess; }
-/// Only coherent memory shows the host what a running kernel writes.
-Status allocate_pinned(void** address, std::size_t bytes) {
-  return hipHostMalloc(address, bytes,
-                       hipHostMallocPortable | hipHostMallocMapped | hipHostMallocCoherent);
+// HIP's host and managed memory is fine-grained unless told otherwise: the GPU does not cache it,
+// and its floating-point atomics do not work there. Coarse-grained memory has neither fault, but is
+// up to date for the host only after a fence or an event that releases to the system.
+Status allocate_pinned(void** address, std::size_t bytes, bool is_coherent) {
+  const unsigned grain = is_coherent ? hipHostMallocCoherent : hipHostMallocNonCoherent;
+  return hipHostMalloc(address, bytes, hipHostMallocPortable | hipHostMallocMapped | grain);
 }
 Status release_pinned(void* address) { return hipHostFree(address); }
+Status allocate_managed(void** address, std::size_t bytes, int device) {
+  const Status status = hipMallocManaged(address, bytes, hipMemAttachGlobal);
+  // A system that cannot move pages refuses the advice, and its memory still works.
+  if (status == hipSuccess &&
+      hipMemAdvise(*address, bytes, hipMemAdviseSetCoarseGrain, device) != hipSuccess) {
+    static_cast<void>(hipGetLastError());
+  }
+  return status;
+}
+constexpr bool caches_host_memory = true;
+constexpr unsigned event_flags = hipEventDisableTiming | hipEventReleaseToSystem;
+
+bool has_gates(int device, const Properties& /*facts*/) {
+  int can = 0;
+  return hipDeviceGetAttribute(&can, hipDeviceAttributeCanUseStreamWaitValue, device) ==
+             hipSuccess &&
+         can != 0;
+}
+Status allocate_gate(void** address) {
+  return hipExtMallocWithFlags(address, 8, hipMallocSignalMemory);
+}
+Status release_gate(void* address) { return hipFree(address); }
+Status wait_for_value(hipStream_t stream, std::uint64_t* word, std::uint32_t value) {
+  return hipStreamWaitValue64(stream, word, value, hipStreamWaitValueEq, ~std::uint64_t{0});
+}
+
 /// A GPU that cannot move pages uses them in the host's memory.
 bool locks_managed_memory(const Properties&) { return false; }
 using PointerFacts = hipPointerAttribute_t;
@@ -141,6 +198,12 @@ Status unless_unloading(Status status) { return status == unloading ? GPU(Succes
 void check_release(Status status, const char* what) noexcept {
   if (unless_unloading(status) == GPU(Success)) return;
   warn("could not release %s: %s", what, GPU(GetErrorString)(status));
+}
+
+/// How many allocations there are that the host shares with the GPU's caches.
+constinit std::atomic<long> cached_allocations = 0;
+bool is_cached(Memory kind) {
+  return caches_host_memory && (kind == Memory::managed || kind == Memory::pinned);
 }
 
 constinit std::atomic<int> selected_device = 0;
@@ -211,6 +274,7 @@ DeviceFacts describe_device(int device) {
   facts.memory_bytes = properties.totalGlobalMem;
   facts.locks_managed_memory = locks_managed_memory(properties);
   facts.runs_in_lockstep = runs_in_lockstep;
+  facts.has_gates = has_gates(device, properties);
   return facts;
 }
 
@@ -236,21 +300,26 @@ void synchronize_device(int device) {
 void* allocate(Memory kind, int device, std::size_t bytes) {
   void* address = nullptr;
   const Status status = on(device, [&] {
-    if (kind == Memory::pinned) return allocate_pinned(&address, bytes);
-    if (kind == Memory::managed) return GPU(MallocManaged)(&address, bytes, GPU(MemAttachGlobal));
-    return GPU(Malloc)(&address, bytes);
+    if (kind == Memory::device) return GPU(Malloc)(&address, bytes);
+    if (kind == Memory::managed) return allocate_managed(&address, bytes, device);
+    return allocate_pinned(&address, bytes, kind == Memory::coherent);
   });
   if (status == out_of_memory) return nullptr;
   check(status, "Malloc", device);
+  if (is_cached(kind)) ++cached_allocations;
   return address;
 }
 
 void release(Memory kind, int device, void* address) noexcept {
   const auto free = [&] {
-    return kind == Memory::pinned ? release_pinned(address) : GPU(Free)(address);
+    return kind == Memory::device || kind == Memory::managed ? GPU(Free)(address)
+                                                             : release_pinned(address);
   };
   check_release(on(device, free), "memory");
+  if (is_cached(kind)) --cached_allocations;
 }
+
+bool hides_writes_until_fence() { return cached_allocations != 0; }
 
 std::size_t free_bytes(int device) {
   std::size_t free = 0;
@@ -306,9 +375,15 @@ bool poll(Stream stream) {
   return true;
 }
 
+bool is_capturing(Stream stream) noexcept {
+  GPU(StreamCaptureStatus) status = GPU(StreamCaptureStatusNone);
+  return ON(stream.device, StreamIsCapturing, native(stream), &status) == GPU(Success) &&
+         status != GPU(StreamCaptureStatusNone);
+}
+
 Event::Event(Stream stream) : stream_(stream) {
   GPU(Event_t) event = nullptr;
-  CHECKED(stream.device, EventCreateWithFlags, &event, GPU(EventDisableTiming));
+  CHECKED(stream.device, EventCreateWithFlags, &event, event_flags);
   handle_ = event;
 }
 
@@ -322,6 +397,22 @@ bool Event::reached() const noexcept {
 
 void Event::hold_back(Stream other) const {
   CHECKED(other.device, StreamWaitEvent, native(other), native(handle_), 0);
+}
+
+Gate::Gate(Stream stream) : stream_(stream) {
+  void* word = nullptr;
+  check(on(stream.device, [&] { return allocate_gate(&word); }), "Malloc", stream.device);
+  word_ = static_cast<std::uint64_t*>(word);
+  open(0);
+}
+
+Gate::~Gate() {
+  check_release(on(stream_.device, [&] { return release_gate(word_); }), "memory");
+}
+
+void Gate::hold_until(std::uint32_t number) {
+  check(on(stream_.device, [&] { return wait_for_value(native(stream_), word_, number); }),
+        "StreamWaitValue", stream_.device);
 }
 
 void copy(Stream stream, void* to, const void* from, std::size_t bytes) {

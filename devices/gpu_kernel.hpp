@@ -39,6 +39,12 @@ constexpr std::size_t max_argument_bytes = 32764;
 constexpr std::size_t max_argument_bytes = 4096;
 #endif
 
+#if defined(COHORT_ENABLE_CUDA)
+constexpr bool assumes_largest_block = false;
+#else
+constexpr bool assumes_largest_block = true;
+#endif
+
 COHORT_FORCEINLINE_FUNCTION unsigned thread_index() { COHORT_ON_GPU(return threadIdx.x); }
 COHORT_FORCEINLINE_FUNCTION unsigned block_size() { COHORT_ON_GPU(return blockDim.x); }
 COHORT_FORCEINLINE_FUNCTION unsigned block_index() { COHORT_ON_GPU(return blockIdx.x); }
@@ -64,12 +70,12 @@ COHORT_FORCEINLINE_FUNCTION void block_barrier([[maybe_unused]] Purpose purpose)
                       __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup")));
 }
 
-COHORT_FORCEINLINE_FUNCTION unsigned mask_of(Lanes lanes) {
+COHORT_FORCEINLINE_FUNCTION unsigned mask_of(LaneGroup lanes) {
   return (~0U >> (32 - lanes.count)) << lanes.first;
 }
 
 /// A wavefront moves in lockstep, so only the compiler has to be held back.
-COHORT_FORCEINLINE_FUNCTION void warp_barrier([[maybe_unused]] Lanes lanes) {
+COHORT_FORCEINLINE_FUNCTION void warp_barrier([[maybe_unused]] LaneGroup lanes) {
   COHORT_HOOK(emulator::will_meet(lanes));
   COHORT_CUDA_OR_HIP(
       (__syncwarp(mask_of(lanes))),
@@ -80,7 +86,7 @@ COHORT_FORCEINLINE_FUNCTION void warp_barrier([[maybe_unused]] Lanes lanes) {
 template <class Word>
 COHORT_FORCEINLINE_FUNCTION Word shuffle_word([[maybe_unused]] Word word,
                                               [[maybe_unused]] unsigned from,
-                                              [[maybe_unused]] Lanes lanes) {
+                                              [[maybe_unused]] LaneGroup lanes) {
   COHORT_HOOK(emulator::will_meet(lanes));
   COHORT_CUDA_OR_HIP((return __shfl_sync(mask_of(lanes), word, static_cast<int>(from))),
                      (return __shfl(word, static_cast<int>(from))));

@@ -9,6 +9,7 @@
 //   system_fence()                 earlier writes reach the host before later ones
 //   pause()                        belongs in every loop that waits for another block
 //   entry_of<Kernel, max_threads, min_blocks>()   runs `kernel()` on every thread; 0 is no bound
+//   assumes_largest_block          whether no bound still limits registers, as one of 1024 would
 //   max_argument_bytes             the largest Kernel that can be launched
 //   COHORT_UNROLL_ON_DEVICE, COHORT_KEEP_LOOP_ON_DEVICE   pragmas for the loop that follows
 #pragma once
@@ -19,7 +20,7 @@
 namespace cohort::detail::vendor {
 
 /// Neighbouring lanes of one warp. All of them make the same call, and each names them all.
-struct Lanes {
+struct LaneGroup {
   unsigned first;
   unsigned count;
 };

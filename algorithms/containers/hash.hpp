@@ -13,7 +13,9 @@ namespace detail {
 template <class T>
 COHORT_INLINE_FUNCTION std::uint64_t key_word(const T& key, std::size_t offset) {
   std::uint64_t word = 0;
-  const char* const bytes = reinterpret_cast<const char*>(&key) + offset;
+  // Unless it is told the alignment, nvcc loads one byte at a time.
+  const char* const bytes =
+      static_cast<const char*>(__builtin_assume_aligned(&key, alignof(T))) + offset;
   offset + 8 <= sizeof(T) ? __builtin_memcpy(&word, bytes, sizeof(T) < 8 ? 0 : 8)
                           : __builtin_memcpy(&word, bytes, sizeof(T) % 8);
   return word;

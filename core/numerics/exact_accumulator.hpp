@@ -51,6 +51,9 @@ class ExactAccumulator {
   COHORT_FORCEINLINE_FUNCTION ExactAccumulator& operator-=(double term) { return *this += -term; }
 
   COHORT_FUNCTION ExactAccumulator& operator+=(const ExactAccumulator& other) {
+#if COHORT_DEVICE_PASS  // Unrolled whole, it would take every register.
+#pragma unroll 8
+#endif
     for (int k = 0; k < word_count; ++k) words_[k] += other.words_[k];
     carry();
     add_terms(other.batch_, other.batched_);

@@ -40,6 +40,16 @@ using Untagged = std::conditional_t<std::is_void_v<Tag>, const Functor&, Tagged<
 template <std::size_t, class T>
 using Each = T;
 
+/// nvcc hides the parameters of a `[=] __device__` lambda from the host's compiler. Both compilers
+/// must choose the same kernel, so neither asks: a wrong signature is an error in the kernel.
+template <class Functor>
+inline constexpr bool hides_signature =
+#if defined(__NVCC__) && defined(__CUDACC_EXTENDED_LAMBDA__)
+    __nv_is_extended_device_lambda_closure_type(Functor);
+#else
+    false;
+#endif
+
 /// Asks whether a kernel takes `Indices` and then `Tail`.
 template <class Functor, class Tag, class Tail, class... Indices>
 struct Signature;
@@ -49,7 +59,9 @@ struct Signature<Functor, Tag, TypeList<Tail...>, Indices...> {
   using Prefix = std::conditional_t<std::is_void_v<Tag>, int, Tag>;
 
   static constexpr bool converts() {
-    if constexpr (std::is_void_v<Tag>) {
+    if constexpr (hides_signature<Functor>) {
+      return true;
+    } else if constexpr (std::is_void_v<Tag>) {
       return requires(const Functor& f, Indices... i, Tail... tail) { f(i..., tail...); };
     } else {
       return requires(const Functor& f, Indices... i, Tail... tail) { f(Prefix(), i..., tail...); };
@@ -58,7 +70,9 @@ struct Signature<Functor, Tag, TypeList<Tail...>, Indices...> {
 
   // Braces forbid narrowing.
   static constexpr bool fits() {
-    if constexpr (std::is_void_v<Tag>) {
+    if constexpr (hides_signature<Functor>) {
+      return true;
+    } else if constexpr (std::is_void_v<Tag>) {
       return requires(const Functor& f, Indices... i, Tail... tail) { f({i}..., tail...); };
     } else {
       return requires(const Functor& f, Indices... i, Tail... tail) {

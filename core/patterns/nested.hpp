@@ -4,6 +4,7 @@
 // a device neighbouring lanes take neighbouring indices.
 #pragma once
 
+#include <cohort/core/patterns/device_calls.hpp>
 #include <cohort/core/patterns/lanes.hpp>
 #include <cohort/core/patterns/results.hpp>
 #include <cohort/core/patterns/team_collectives.hpp>
@@ -19,6 +20,7 @@ namespace detail {
 template <class Range>
 struct Group {
   using Handle = typename Range::handle_type;
+  using Space = typename Handle::execution_space;
   static constexpr bool on_host = !has_vector_lanes<Handle>;
   static constexpr bool spans_threads = (Range::level & among_threads) != 0;
   static constexpr bool spans_lanes = (Range::level & among_lanes) != 0 && !on_host;
@@ -110,19 +112,46 @@ COHORT_FORCEINLINE_FUNCTION auto join_of(const Adapter& reduction,
   }
 }
 
+/// Calls `target` for every `step`th index of `axis`, from the `first` on.
+template <class Index, class Target>
+COHORT_FORCEINLINE_FUNCTION void walk_strided(Axis axis, unsigned first, unsigned step,
+                                              const Target& target) {
+  using Count =
+      std::conditional_t<sizeof(Index) <= 4, std::common_type_t<Index, int>, std::int64_t>;
+  using Unsigned = std::make_unsigned_t<Count>;
+  constexpr auto top = static_cast<Count>(~Unsigned{0} >> (std::is_signed_v<Count> ? 1 : 0));
+  if (first >= static_cast<Unsigned>(axis.extent)) return;
+  auto index = static_cast<Count>(axis.begin + first);
+  auto end = static_cast<Count>(axis.begin + axis.extent);
+  // The inner loop is the plain one that compilers do best with. It stops short of an index from
+  // which a whole step would overflow, and then runs once more for that alone.
+  for (auto stride = static_cast<Count>(step);; stride = 1) {
+    const Count limit = end <= top - stride ? end : top - stride + 1;
+    for (; index < limit; index += stride) target(static_cast<Index>(index));
+    if (index >= end) return;
+    end = index + 1;
+  }
+}
+
 /// Calls `target` for each point of the caller's share of `range`.
 template <class Walker, class Range, class Target>
 COHORT_FORCEINLINE_FUNCTION void walk_share(const Range& range, const Target& target) {
   const Group<Range> group{range.team};
-  Walker rows(range.axes);
   if constexpr (Group<Range>::on_host) {
+    Walker rows(range.axes);
     if (group.seek_share(rows, range.points())) detail::walk_rest(rows, target);
   } else {
-    const std::uint64_t points = range.points();
-    for (std::uint64_t point = group.rank(); point < points; point += group.size()) {
-      rows.seek(point, point + 1);
-      rows.next();
-      rows.call(target, rows.begin);
+    if constexpr (Range::rank == 1) {
+      detail::walk_strided<typename Walker::index_type>(range.axes[0], group.rank(), group.size(),
+                                                        target);
+    } else {
+      Walker rows(range.axes);
+      const std::uint64_t points = range.points();
+      for (std::uint64_t point = group.rank(); point < points; point += group.size()) {
+        rows.seek(point, point + 1);
+        rows.next();
+        rows.call(target, rows.begin);
+      }
     }
     if constexpr (Range::level == among_lanes) range.team.impl_vector_barrier();
   }
@@ -184,16 +213,18 @@ COHORT_FORCEINLINE_FUNCTION auto scan_range(const Range& range, const Adapter& r
     detail::walk_share<Walker>(range, Step{reduction, functor, &value, true});
     return group.size() != 1 ? total : value;
   } else {
+    detail::require_device_rules(reduction);
+    const DeviceCall<Functor> call{functor};
     const Axis axis = range.axes[0];
     for (std::int64_t start = 0; start < axis.extent; start += group.size()) {
       const bool is_inside = start + group.rank() < axis.extent;
       const auto i = static_cast<typename Walker::index_type>(axis.begin + start + group.rank());
       Value term = identity;
-      if (is_inside) reduction.apply_scan(functor, &term, i, false);
+      if (is_inside) reduction.apply_scan(call, &term, i, false);
       const Value round_total = group.scan(term, identity, join);
       Value value = total;
       join(value, term);
-      if (is_inside) reduction.apply_scan(functor, &value, i, true);
+      if (is_inside) reduction.apply_scan(call, &value, i, true);
       join(total, round_total);
     }
     return total;
@@ -205,7 +236,8 @@ COHORT_FORCEINLINE_FUNCTION auto scan_range(const Range& range, const Adapter& r
 /// Shares `range` out. There is no barrier at the end.
 template <detail::Nested Range, class Functor>
 COHORT_FORCEINLINE_FUNCTION void parallel_for(const Range& range, const Functor& functor) {
-  detail::walk_share<detail::NestedRows<Range, Functor>>(range, functor);
+  detail::walk_share<detail::NestedRows<Range, Functor>>(
+      range, detail::called_on<typename detail::Group<Range>::Space>(functor));
 }
 
 /// Every thread or lane that shares `range` receives the results.
@@ -222,8 +254,10 @@ COHORT_FORCEINLINE_FUNCTION void parallel_reduce(const Range& range, const Funct
   if constexpr (detail::Group<Range>::on_host && Adapter::grouping == detail::Grouping::lanes) {
     detail::reduce_share_in_lanes<Walker>(range, reduction, functor, value);
   } else {
-    detail::walk_share<Walker>(range,
-                               detail::Accumulate<Adapter, Functor>{reduction, functor, &value});
+    if constexpr (!detail::Group<Range>::on_host) detail::require_device_rules(reduction);
+    const auto& call = detail::called_on<typename detail::Group<Range>::Space>(functor);
+    using Call = std::remove_cvref_t<decltype(call)>;
+    detail::walk_share<Walker>(range, detail::Accumulate<Adapter, Call>{reduction, call, &value});
   }
   detail::Group<Range>{range.team}.reduce(value, detail::join_of(reduction, functor));
   reduction.finish(functor, &value);

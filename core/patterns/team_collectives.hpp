@@ -18,6 +18,7 @@
 
 #include <cohort/core/atomics/atomics.hpp>
 #include <cohort/core/concepts.hpp>
+#include <cohort/core/patterns/device_calls.hpp>
 
 namespace cohort {
 namespace detail {
@@ -72,13 +73,14 @@ class TeamCollectives {
   /// The same, after each thread has called `closure(value)`.
   template <class Closure, class T>
   COHORT_FUNCTION void team_broadcast(const Closure& closure, T& value, int source) const {
-    closure(value);
+    called_on<typename Handle::execution_space>(closure)(value);
     self().impl_team_broadcast(value, source);
   }
 
   /// Replaces each thread's `value` with the team's total.
   template <Reducer R>
   COHORT_FUNCTION void team_reduce(const R& reducer, typename R::value_type& value) const {
+    if constexpr (has_vector_lanes<Handle>) require_device_rules<void, R, typename R::value_type>();
     typename R::value_type total = value;
     self().impl_team_reduce(total, JoinBy<R>{reducer});
     value = total;
@@ -141,7 +143,7 @@ COHORT_FORCEINLINE_FUNCTION detail::Once<Handle, false> PerThread(const Handle& 
 template <class Handle, bool WholeTeam, class Closure>
 COHORT_FORCEINLINE_FUNCTION void single(const detail::Once<Handle, WholeTeam>& once,
                                         const Closure& closure) {
-  if (once.is_mine()) closure();
+  if (once.is_mine()) detail::called_on<typename Handle::execution_space>(closure)();
   if constexpr (detail::has_vector_lanes<Handle>) once.team.impl_vector_barrier();
 }
 
@@ -149,7 +151,7 @@ COHORT_FORCEINLINE_FUNCTION void single(const detail::Once<Handle, WholeTeam>& o
 template <class Handle, bool WholeTeam, class Closure, class T>
 COHORT_FORCEINLINE_FUNCTION void single(const detail::Once<Handle, WholeTeam>& once,
                                         const Closure& closure, T& value) {
-  if (once.is_mine()) closure(value);
+  if (once.is_mine()) detail::called_on<typename Handle::execution_space>(closure)(value);
   detail::share_with_lanes(once.team, value);
   if constexpr (WholeTeam) once.team.impl_team_broadcast(value, 0);
 }

@@ -280,6 +280,8 @@ void wait_quietly() {
   for (const Milestone& milestone : pending_work()) milestone.wait();
 }
 
+void drain_before_earlier_exit_handlers() { std::atexit(drain_at_exit); }
+
 void set_after_fence(void (*action)()) { state().after_fence = action; }
 
 void after_fence() {

@@ -85,6 +85,10 @@ void push_release(std::function<void()> release);
 /// could wait for itself, does not wait.
 void wait_quietly();
 
+/// Exit handlers run last in, first out, and a GPU's driver registers its own when it starts. Call
+/// this once after that, so that queued work is drained at exit() while the driver is still there.
+void drain_before_earlier_exit_handlers();
+
 /// Sets what after_fence() does. The pools use it to reclaim memory promptly.
 void set_after_fence(void (*action)());
 /// Called once fence(), or the fence of a host partition, has waited.

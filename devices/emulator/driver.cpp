@@ -6,12 +6,14 @@
 #include <cohort/core/runtime/queue.hpp>
 #include <cohort/core/runtime/settings.hpp>
 #include <cohort/core/view/tracker.hpp>
+#include <cohort/devices/emulator/capture.hpp>
 #include <cohort/devices/emulator/faults.hpp>
 #include <cohort/devices/emulator/grid.hpp>
 #include <cohort/devices/emulator/memory.hpp>
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <cstdint>
 #include <cstring>
@@ -19,6 +21,8 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -44,6 +48,7 @@ class StreamState : public std::enable_shared_from_this<StreamState> {
 
   void push(std::function<void()> operation) {
     std::unique_lock lock(mutex_);
+    if (captured_) return captured_->push_back(std::move(operation));
     backlog_.push_back(std::move(operation));
     const std::uint64_t end = ++submitted_;
     lock.unlock();
@@ -76,6 +81,23 @@ class StreamState : public std::enable_shared_from_this<StreamState> {
     }
   }
 
+  /// Whether it has work that no thread is running.
+  bool is_stalled() {
+    const std::lock_guard lock(mutex_);
+    return !running_ && !backlog_.empty();
+  }
+
+  bool is_capturing() {
+    const std::lock_guard lock(mutex_);
+    return captured_.has_value();
+  }
+
+  /// While there is a `graph`, operations go there. Returns the one before.
+  std::optional<emulator::Graph> capture_into(std::optional<emulator::Graph> graph) {
+    const std::lock_guard lock(mutex_);
+    return std::exchange(captured_, std::move(graph));
+  }
+
   /// True from a kernel's failure until it is reported.
   bool has_failed() {
     const std::lock_guard lock(mutex_);
@@ -95,6 +117,7 @@ class StreamState : public std::enable_shared_from_this<StreamState> {
   std::atomic<std::uint64_t> completed_ = 0;
   bool running_ = false;
   std::exception_ptr error_;
+  std::optional<emulator::Graph> captured_;
 };
 
 /// An event: a position in a stream, which it keeps alive.
@@ -154,6 +177,18 @@ void push(const char* call, Stream stream, int device, Work work) {
   });
 }
 
+void refuse_in_capture(const char* call, Stream stream) {
+  if (is_capturing(stream)) fail("the emulator's %s is not allowed during a capture", call);
+}
+
+/// On a GPU the other streams would go on while this one waits.
+void start_stalled_streams() {
+  const std::lock_guard lock(streams().mutex);
+  for (const auto& stream : streams().all) {
+    if (stream->is_stalled()) std::thread([stream] { stream->run_until(stream->end()); }).detach();
+  }
+}
+
 /// Sorts into the spare arrays.
 template <class Word>
 void sort_now(const SortArrays<Word>& arrays, std::size_t count) {
@@ -183,6 +218,7 @@ DeviceFacts describe_device(int) {
           .shared_bytes = shared_bytes_per_block,
           .memory_bytes = emulator::capacity(),
           .locks_managed_memory = false,
+          .has_gates = true,
           .runs_in_lockstep = settings().emulator_lockstep};
 }
 
@@ -238,6 +274,7 @@ void destroy(Stream stream) noexcept {
 void drain(Stream stream) noexcept { state_of(stream).run_until(state_of(stream).end()); }
 
 void synchronize(Stream stream) {
+  refuse_in_capture("synchronize", stream);
   drain(stream);
   state_of(stream).report_failure();
   may_fail("synchronize");
@@ -246,6 +283,48 @@ void synchronize(Stream stream) {
 bool poll(Stream stream) {
   synchronize(stream);
   return true;
+}
+
+bool is_capturing(Stream stream) noexcept { return state_of(stream).is_capturing(); }
+
+bool hides_writes_until_fence() { return false; }
+
+emulator::Graph emulator::capture(Stream stream, const std::function<void()>& enqueue) {
+  state_of(stream).capture_into(Graph());
+  try {
+    enqueue();
+  } catch (...) {
+    state_of(stream).capture_into(std::nullopt);
+    throw;
+  }
+  return state_of(stream).capture_into(std::nullopt).value_or(Graph());
+}
+
+void emulator::replay(Stream stream, const Graph& graph) {
+  for (const auto& operation : graph) state_of(stream).push(operation);
+}
+
+Gate::Gate(Stream stream) : stream_(stream) {
+  may_fail("Gate");
+  word_ = new std::uint64_t(0);
+  ++emulator::live_objects;
+}
+
+Gate::~Gate() {
+  delete word_;
+  --emulator::live_objects;
+}
+
+void Gate::hold_until(std::uint32_t number) {
+  may_fail("hold_until");
+  state_of(stream_).push([word = word_, number] {
+    // A task that takes this long may be waiting for another stream.
+    constexpr int patience = 500;
+    for (int naps = 1; __atomic_load_n(word, __ATOMIC_ACQUIRE) != number; ++naps) {
+      if (naps % patience == 0) start_stalled_streams();
+      std::this_thread::sleep_for(std::chrono::microseconds(50));
+    }
+  });
 }
 
 Event::Event(Stream stream) : stream_(stream) {
@@ -261,6 +340,7 @@ Event::~Event() {
 
 void Event::record() {
   may_fail("record");
+  refuse_in_capture("record", stream_);
   mark_of(handle_).position = state_of(stream_).end();
 }
 
@@ -289,6 +369,7 @@ bool set_pointer(Stream stream, const void* variable, void* value) {
 
 void call_on_host(Stream stream, std::function<void(bool)> function) {
   may_fail("call_on_host");
+  refuse_in_capture("call_on_host", stream);
   state_of(stream).push(
       [stream, function = std::move(function)] { function(state_of(stream).has_failed()); });
 }

@@ -88,7 +88,7 @@ class Block {
   // For the running thread.
 
   void will_meet(Purpose purpose) { threads_[position.thread].purpose = purpose; }
-  void will_meet(Lanes lanes) { threads_[position.thread].lanes = lanes; }
+  void will_meet(LaneGroup lanes) { threads_[position.thread].lanes = lanes; }
   void barrier();
   void check_mask(unsigned mask) const;
   unsigned long long exchange(unsigned long long word, unsigned from);
@@ -105,7 +105,7 @@ class Block {
     Fiber suspended;
     Purpose purpose;
 
-    Lanes lanes;
+    LaneGroup lanes;
     unsigned long long offered;
     unsigned long long received;
     unsigned from;
@@ -114,7 +114,8 @@ class Block {
 
     bool is_voting;
     const void* place;  ///< Of its latest vote.
-    /// Lanes that go round a loop together share this number, and later arrivals cannot join them.
+    /// Lanes that go round a loop together share this number, and later arrivals cannot join
+    /// them.
     unsigned long long company;
   };
   struct Warp {
@@ -255,14 +256,14 @@ void Block::barrier() {
 }
 
 void Block::check_mask(unsigned mask) const {
-  const Lanes lanes = threads_[position.thread].lanes;
+  const LaneGroup lanes = threads_[position.thread].lanes;
   if (mask != ((1ULL << lanes.count) - 1) << lanes.first) report(wrong_lanes);
 }
 
 unsigned long long Block::exchange(unsigned long long word, unsigned from) {
   delay_watched_store();
   const unsigned self = position.thread;
-  const Lanes lanes = threads_[self].lanes;
+  const LaneGroup lanes = threads_[self].lanes;
   const unsigned lane = self % warp_size();
   const unsigned first = self - lane + lanes.first;
   if (lane - lanes.first >= lanes.count || from - lanes.first >= lanes.count ||
@@ -421,7 +422,7 @@ void run_grid(const KernelLaunch& launch, const void* kernel) {
 const KernelLaunch& running_launch() { return running_block->launch(); }
 
 void will_meet(Purpose purpose) { running_block->will_meet(purpose); }
-void will_meet(Lanes lanes) { running_block->will_meet(lanes); }
+void will_meet(LaneGroup lanes) { running_block->will_meet(lanes); }
 void barrier() { running_block->barrier(); }
 void pause() { running_block->pause(); }
 void check_mask(unsigned mask) { running_block->check_mask(mask); }

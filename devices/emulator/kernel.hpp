@@ -38,7 +38,7 @@ struct EntryPoint {
 // What the intrinsics do not say: the purpose of the running thread's next barrier, and the lanes
 // that take part in its next shuffle.
 void will_meet(Purpose purpose);
-void will_meet(Lanes lanes);
+void will_meet(LaneGroup lanes);
 
 void barrier();
 void pause();

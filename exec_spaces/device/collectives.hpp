@@ -9,7 +9,7 @@
 
 namespace cohort::detail::device {
 
-using vendor::Lanes;
+using vendor::LaneGroup;
 
 /// The start of a block's shared memory, which the block collectives use.
 inline constexpr std::size_t staging_bytes = 1024;
@@ -30,7 +30,7 @@ COHORT_FORCEINLINE_FUNCTION unsigned warp_count() {
 }
 
 /// The lanes that warp `warp` of the block really has.
-COHORT_FORCEINLINE_FUNCTION Lanes lanes_of_warp(unsigned warp) {
+COHORT_FORCEINLINE_FUNCTION LaneGroup lanes_of_warp(unsigned warp) {
   const unsigned left = vendor::block_size() - warp * vendor::warp_size();
   return {0, left < vendor::warp_size() ? left : vendor::warp_size()};
 }
@@ -62,9 +62,31 @@ struct Words {
   Word words[count] = {};
 };
 
+// Shared memory after the staging area, as an array of `T`.
+
+template <class T>
+constexpr std::size_t shared_bytes_for(unsigned count) {
+  return staging_bytes + count * sizeof(Words<T>);
+}
+template <class T>
+COHORT_FORCEINLINE_FUNCTION void put_shared(unsigned position, const T& value) {
+  const Words<T> bytes(value);
+  const unsigned first = staging_bytes / sizeof(bytes.words[0]) + position * bytes.count;
+  for (unsigned word = 0; word != bytes.count; ++word) bytes.stage(word, first + word);
+}
+template <class T>
+COHORT_FORCEINLINE_FUNCTION T get_shared(unsigned position) {
+  T value = T();
+  Words<T> bytes(value);
+  const unsigned first = staging_bytes / sizeof(bytes.words[0]) + position * bytes.count;
+  for (unsigned word = 0; word != bytes.count; ++word) bytes.unstage(word, first + word);
+  bytes.store(value);
+  return value;
+}
+
 /// The `value` of lane `from`.
 template <class T>
-COHORT_FORCEINLINE_FUNCTION T shuffle(T value, unsigned from, Lanes lanes) {
+COHORT_FORCEINLINE_FUNCTION T shuffle(T value, unsigned from, LaneGroup lanes) {
   Words<T> bytes(value);
   for (auto& word : bytes.words) word = vendor::shuffle_word(word, from, lanes);
   bytes.store(value);
@@ -73,7 +95,7 @@ COHORT_FORCEINLINE_FUNCTION T shuffle(T value, unsigned from, Lanes lanes) {
 
 /// Joins into `value` those of the lanes `stride`, 2 * `stride`, ... below this one.
 template <class T, class Join>
-COHORT_FORCEINLINE_FUNCTION void lanes_scan(T& value, const Join& join, Lanes lanes,
+COHORT_FORCEINLINE_FUNCTION void lanes_scan(T& value, const Join& join, LaneGroup lanes,
                                             unsigned stride = 1) {
   const unsigned lane = lane_index();
   for (unsigned distance = stride; distance < lanes.count; distance *= 2) {
@@ -88,7 +110,7 @@ COHORT_FORCEINLINE_FUNCTION void lanes_scan(T& value, const Join& join, Lanes la
 
 /// Gives every lane the join of all their values.
 template <class T, class Join>
-COHORT_FORCEINLINE_FUNCTION void lanes_reduce(T& value, const Join& join, Lanes lanes) {
+COHORT_FORCEINLINE_FUNCTION void lanes_reduce(T& value, const Join& join, LaneGroup lanes) {
   device::lanes_scan(value, join, lanes);
   value = device::shuffle(value, lanes.first + lanes.count - 1, lanes);
 }
@@ -96,7 +118,7 @@ COHORT_FORCEINLINE_FUNCTION void lanes_reduce(T& value, const Join& join, Lanes 
 /// After lanes_scan, joins into `prefix` what lies below this lane.
 template <class T, class Join>
 COHORT_FORCEINLINE_FUNCTION void join_lower_lanes(T& prefix, const T& inclusive, const Join& join,
-                                                  Lanes lanes, unsigned stride = 1) {
+                                                  LaneGroup lanes, unsigned stride = 1) {
   const unsigned lane = lane_index();
   const bool has_lower = lane - lanes.first >= stride;
   const T lower = device::shuffle(inclusive, has_lower ? lane - stride : lane, lanes);
@@ -170,7 +192,7 @@ COHORT_FORCEINLINE_FUNCTION void block_reduce(T& value, const Join& join, unsign
 template <class T, class Join>
 COHORT_FORCEINLINE_FUNCTION void block_scan(T value, T& prefix, T& total, const Join& join,
                                             unsigned stride = 1) {
-  const Lanes lanes = lanes_of_warp(warp_index());
+  const LaneGroup lanes = lanes_of_warp(warp_index());
   device::lanes_scan(value, join, lanes, stride);
   device::visit_warp_totals(value, stride, [&](unsigned warp, const T& warp_total) {
     if (warp < warp_index()) join(prefix, warp_total);

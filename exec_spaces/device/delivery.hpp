@@ -6,7 +6,7 @@
 #include <cohort/core/atomics/hardware.hpp>
 #include <cohort/core/concepts.hpp>
 #include <cohort/core/patterns/reduction.hpp>
-#include <cohort/exec_spaces/device/launch.hpp>
+#include <cohort/exec_spaces/device/submission.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -15,7 +15,7 @@
 
 namespace cohort::detail::device {
 
-/// Small values of a fixed size travel in registers. Others stay in device memory.
+/// Small values of a fixed size travel in registers. Others stay in memory.
 template <class Adapter>
 inline constexpr bool fits_registers =
     !Adapter::is_array && sizeof(typename Adapter::value_type) <= 128;
@@ -54,29 +54,31 @@ template <class Space, class Adapter>
 struct Delivery {
   using Value = typename Adapter::value_type;
 
-  Mailbox mailbox;
+  ResultSlot slot;
 
-  void prepare(const Launch& launch, const Adapter& reduction) {
+  /// Called before each run of the kernel.
+  void expect(Submission& submission, const Adapter& reduction) {
     bool for_host = false;
     alignas(Value) static const char unread[sizeof(Value)] = {};
     reduction.each_result(reinterpret_cast<const Value*>(unread), FindUnreachable<Space>{for_host});
-    if (for_host) mailbox = launch.mailbox(device::value_bytes(reduction));
+    if (for_host) slot = submission.result_slot(device::value_bytes(reduction));
   }
 
   /// Called by one thread.
   COHORT_FORCEINLINE_FUNCTION void send(const Adapter& reduction, const Value* total) const {
     reduction.each_result(total, StoreWhere<Space, true>());
-    if (mailbox.arrived == nullptr) return;
-    Value* const contents = static_cast<Value*>(mailbox.contents);
+    if (slot.arrived == nullptr) return;
+    Value* const contents = static_cast<Value*>(slot.contents);
     for (std::size_t k = 0; k != reduction.count(); ++k) ::new (contents + k) Value(total[k]);
     vendor::system_fence();  // Makes the relaxed store a release that the host can acquire.
-    hardware::store(mailbox.arrived, mailbox.stamp);
+    hardware::store(slot.arrived, slot.stamp);
   }
 
-  void receive(const Launch& launch, const Adapter& reduction, Launch::Until until) const {
-    if (mailbox.arrived == nullptr) return;
-    launch.await(mailbox, until);
-    reduction.each_result(static_cast<const Value*>(mailbox.contents), StoreWhere<Space, false>());
+  void receive(const Submission& submission, const Adapter& reduction,
+               Submission::Until until) const {
+    if (slot.arrived == nullptr) return;
+    submission.await(slot, until);
+    reduction.each_result(static_cast<const Value*>(slot.contents), StoreWhere<Space, false>());
   }
 };
 

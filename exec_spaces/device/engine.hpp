@@ -1,9 +1,9 @@
 // The engine of every device space; core/patterns/engine.hpp states what it has to do.
 #pragma once
 
+#include <cohort/exec_spaces/device/for_each.hpp>
 #include <cohort/exec_spaces/device/reduce.hpp>
 #include <cohort/exec_spaces/device/scan.hpp>
-#include <cohort/exec_spaces/device/walks.hpp>
 
 #include <climits>
 #include <cstddef>
@@ -16,40 +16,23 @@
 
 namespace cohort::detail::device {
 
-template <class Walk, class Tag, class Functor>
-struct ForKernel {
-  Functor functor;
-  Walk walk = {};
-
-  COHORT_FORCEINLINE_FUNCTION void operator()() const {
-    walk.visit(Untagged<Tag, Functor>{functor});
-  }
-};
-
 template <class Space>
 struct Engine {
   template <class Policy, class Functor>
   static void for_each(std::string_view label, const Policy& policy, const Functor& functor) {
-    Launch launch(policy.space().impl_handle(), label);
-    const vendor::Entry entry = for_entry<Policy, Functor>();
-    KernelFor<Policy, Functor> kernel{detail::borrowed_copy(functor)};
-    const unsigned threads = launch.fit_to_tokens(flat_block_size<typename Policy::launch_bounds>);
-    const vendor::Shape shape = kernel.walk.plan(launch, entry, policy, functor, threads);
-    if (!device::is_empty(policy)) device::run(launch, entry, shape, kernel);
+    run<PreparedFor<Policy, Functor>>(label, policy, functor);
   }
 
   template <class Policy, class Functor, class Adapter>
   static void reduce(std::string_view label, const Policy& policy, const Functor& functor,
                      const Adapter& reduction) {
-    Launch launch(policy.space().impl_handle(), label);
-    device::reduce(launch, policy, functor, reduction);
+    run<PreparedReduce<Policy, Functor, Adapter>>(label, policy, functor, reduction);
   }
 
   template <class Policy, class Functor, class Adapter>
   static void scan(std::string_view label, const Policy& policy, const Functor& functor,
                    const Adapter& reduction) {
-    Launch launch(policy.space().impl_handle(), label);
-    device::scan(launch, policy, functor, reduction);
+    run<PreparedScan<Policy, Functor, Adapter>>(label, policy, functor, reduction);
   }
 
   static void copy_bytes(const Space& space, void* to, const void* from, std::size_t bytes) {
@@ -102,29 +85,30 @@ struct Engine {
   }
 
  private:
-  template <class Policy, class Functor>
-  using KernelFor = ForKernel<WalkFor<Policy, Functor>, typename Policy::work_tag, Functor>;
-
-  template <class Policy, class Functor>
-  static vendor::Entry for_entry() {
-    return device::entry_of<KernelFor<Policy, Functor>,
-                            typename WalkFor<Policy, Functor>::Bounds>();
+  template <class Prepared, class Policy, class Functor, class... Adapter>
+  static void run(std::string_view label, const Policy& policy, const Functor& functor,
+                  const Adapter&... reduction) {
+    Submission submission(policy.space().impl_handle(), label);
+    Prepared prepared = Prepared::prepare(submission, policy, functor, reduction...);
+    const auto enqueue = [&] { prepared.enqueue(submission); };
+    submission.timed(std::cref(enqueue));  // A reference needs no allocation.
+    if constexpr (sizeof...(Adapter) != 0) prepared.receive(submission);
   }
 
   template <class Policy, class Functor, class... Pattern, class Choose>
   static int team_size(const Choose& choose, const Policy& policy, const Functor& functor) {
-    const Launch launch(policy.space().impl_handle(), "team_size_max");
+    const Submission submission(policy.space().impl_handle(), "team_size_max");
     // A reduction's kernel depends on its results too, so answer with what every kernel can have.
-    constexpr unsigned bound = FlatBounds<typename Policy::launch_bounds>::maxTperB;
+    constexpr unsigned bound = SafeBounds<typename Policy::launch_bounds>::maxTperB;
     vendor::KernelFacts kernel{
         bound < vendor::max_threads_per_block ? bound : vendor::max_threads_per_block,
-        launch.device().shared_bytes};
+        submission.device().shared_bytes};
     if constexpr ((std::is_same_v<Pattern, ParallelForTag> || ...)) {
       if constexpr (detail::is_kernel_for<Policy, Functor>()) {
-        kernel = launch.kernel(for_entry<Policy, Functor>());
+        kernel = submission.kernel(PreparedFor<Policy, Functor>::widest_entry());
       }
     }
-    return choose(device::team_request(policy, functor), launch.device().warp_size, kernel);
+    return choose(device::team_request(policy, functor), submission.device().warp_size, kernel);
   }
 };
 

@@ -1,7 +1,7 @@
 // An instance of a device space, as headers see it. instance.cpp holds the streams and locks.
 #pragma once
 
-#include <cohort/core/macros.hpp>
+#include <cohort/core/view/tracker.hpp>
 #include <cohort/devices/driver.hpp>
 
 #include <cstdint>
@@ -10,6 +10,7 @@
 
 namespace cohort::detail::device {
 
+struct Buffer;
 struct Instance;
 
 /// A counted reference to an instance. An empty one means the default instance of the present
@@ -17,23 +18,16 @@ struct Instance;
 class Handle {
  public:
   Handle() = default;
-  COHORT_FUNCTION Handle(const Handle& other) noexcept : instance_(other.instance_) {
-    COHORT_IF_ON_HOST((if (instance_ != nullptr) retain();))
-  }
-  COHORT_FUNCTION Handle& operator=(Handle other) noexcept {
-    Instance* const old = instance_;
-    instance_ = other.instance_;
-    other.instance_ = old;
-    return *this;
-  }
-  COHORT_FUNCTION ~Handle() { COHORT_IF_ON_HOST((if (instance_ != nullptr) release();)) }
+  // Moving copies, so that a handle never names an instance that it does not keep alive.
+  Handle(const Handle&) = default;
+  Handle& operator=(const Handle&) = default;
 
   /// A new instance with a stream of its own.
   static Handle on_device(int device);
   /// A new instance on the user's stream, which it destroys only if `owned`.
   static Handle on_stream(void* stream, bool owned);
 
-  friend bool operator==(const Handle&, const Handle&) = default;
+  friend bool operator==(const Handle& a, const Handle& b) { return a.instance_ == b.instance_; }
 
   std::uint32_t id() const noexcept;
   int device() const;
@@ -50,12 +44,11 @@ class Handle {
   void submit(const char* action, const std::function<void(vendor::Stream)>& work) const;
 
  private:
-  friend class Launch;
-  explicit Handle(Instance* adopted) : instance_(adopted) {}
-  void retain() const noexcept;
-  void release() const noexcept;
+  friend class Submission;
+  Handle(vendor::Stream stream, bool owned);
   Instance& use(const char* action, std::string_view label = {}) const;
 
+  Tracker lease_;
   Instance* instance_ = nullptr;
 };
 

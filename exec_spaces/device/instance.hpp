@@ -1,7 +1,8 @@
-// A stream with its scratch. For .cpp files only; headers see a Handle or a Launch.
+// A stream with its scratch. For .cpp files only; headers see a Handle or a Submission.
 #pragma once
 
-#include <cohort/core/runtime/queue.hpp>
+#include <cohort/core/runtime/registry.hpp>
+#include <cohort/exec_spaces/device/task_thread.hpp>
 #include <cohort/exec_spaces/device/timeline.hpp>
 
 #include <atomic>
@@ -10,6 +11,7 @@
 #include <memory>
 #include <mutex>
 #include <tuple>
+#include <vector>
 
 namespace cohort::detail::device {
 
@@ -18,6 +20,7 @@ struct Buffer {
   vendor::Memory kind = vendor::Memory::device;
   void* address = nullptr;
   std::size_t bytes = 0;
+  bool is_in_graph = false;  ///< A captured kernel has its address, and may run at any time.
 
   /// No queued work may still use it.
   void discard(int device) {
@@ -28,13 +31,14 @@ struct Buffer {
 
 /// What the kernels of an instance share, one after another.
 struct Workspace {
-  /// Held by a Launch, and guards the rest. A functor's copy constructor may itself launch.
+  /// Held by a Submission, and guards the rest. A functor's copy constructor may itself launch.
   std::recursive_mutex mutex;
   Buffer regions[2];
   Buffer signals;
   Buffer uploaded;
-  Buffer upload_staging{vendor::Memory::pinned};
-  Buffer mailbox{vendor::Memory::pinned};
+  Buffer upload_staging{vendor::Memory::coherent};
+  Buffer result{vendor::Memory::coherent};
+  std::vector<Buffer> outgrown;  ///< Those that graphs still use.
   std::uint64_t staging_free_at = 0;
   unsigned long long stamp = 0;
   std::map<vendor::Entry, vendor::KernelFacts> kernels;
@@ -42,14 +46,17 @@ struct Workspace {
 
   void discard(int device) {
     for (Buffer& region : regions) region.discard(device);
-    for (Buffer* buffer : {&signals, &uploaded, &upload_staging, &mailbox}) buffer->discard(device);
+    for (Buffer* buffer : {&signals, &uploaded, &upload_staging, &result}) buffer->discard(device);
+    for (Buffer& buffer : outgrown) buffer.discard(device);
   }
 };
 
-/// It stops with its last Handle or at finalize, whichever is first.
-struct Instance final : Queue {
-  Instance(vendor::Stream its_stream, bool destroys_it, std::uint32_t number);
+struct Instance final : SpaceInstance {
+  Instance(vendor::Stream its_stream, bool destroys_it, bool is_default);
 
+  bool may_wait_here() const override;
+  bool has_drained() override;
+  void drain_and_free() noexcept override;
   void join_global_fence() override;
   void add_pending(std::vector<Milestone>& milestones) override;
 
@@ -57,21 +64,22 @@ struct Instance final : Queue {
   void host_task(std::function<void()> task);
   /// Calls `work`, which puts one operation in the stream. Returns a position of the timeline that
   /// is reached once that operation has run.
-  std::uint64_t submit(const std::function<void(vendor::Stream)>& work);
+  std::uint64_t append(const std::function<void(vendor::Stream)>& work);
+  /// Calls `enqueue`, and tells tools when the operations that it appends begin and end.
+  void timed(const std::function<void()>& enqueue);
 
   const vendor::Stream stream;
   const bool owns_stream;
-  const std::uint32_t id;
   const vendor::DeviceFacts facts;
   const std::shared_ptr<Timeline> timeline;
   Workspace workspace;
 
-  std::atomic<int> references = 1;
-  std::atomic<bool> has_stopped = false;
   std::atomic<bool> is_exposed = false;        ///< The stream may hold work of the user's.
   std::atomic<bool> signals_are_unset = true;  ///< They are new, or a kernel may have ended early.
 
-  std::mutex task_error_mutex;
+  std::mutex append_mutex;  ///< A host task takes two operations, and nothing may come between.
+  std::mutex task_mutex;    ///< Guards the next two.
+  std::shared_ptr<TaskThread> task_thread;  ///< It starts with the first task.
   std::exception_ptr task_error;
 };
 

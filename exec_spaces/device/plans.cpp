@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <bit>
 #include <string>
+#include <utility>
 
 namespace cohort::detail::device {
 namespace {
@@ -40,19 +41,29 @@ bool scratch_fits(const TeamRequest& request, int team_size, vendor::KernelFacts
          kernel.shared_bytes;
 }
 
-}  // namespace
-
-// Granlund and Montgomery's method, for dividends below 2^31.
-Divisor::Divisor(std::uint64_t divisor) : divisor_(divisor), shift_(bits_to_span(divisor)) {
-  if (shift_ > 31) {
-    shift_ = 31;
-  } else {
-    const std::uint64_t excess = (std::uint64_t{1} << shift_) - divisor;
-    multiplier_ = static_cast<std::uint32_t>((excess << 32) / divisor + 1);
-  }
+std::size_t capped_product(std::size_t a, std::size_t b) {
+  std::size_t product = 0;
+  return __builtin_mul_overflow(a, b, &product) ? too_much : std::min(product, too_much);
 }
 
-std::uint64_t plan_tiles(TiledAxis* axes, const std::int64_t* hints, int rank, unsigned& threads) {
+/// An odd number of elements, so that neighbouring slots start in different memory banks.
+std::size_t shared_spacing(const ValueSize& size) { return size.elements | 1; }
+
+std::size_t shared_slot_bytes(const ValueSize& size, unsigned count) {
+  if (size.alignment > 16) return too_much;
+  return capped_product(capped_product(shared_spacing(size), size.element_bytes), count);
+}
+
+}  // namespace
+
+// Granlund and Montgomery's method.
+Divisor::Divisor(std::uint64_t divisor) : divisor_(divisor), shift_(bits_to_span(divisor)) {
+  const __uint128_t excess = (std::uint64_t{1} << shift_) - divisor;
+  multiplier_ = static_cast<std::uint64_t>((excess << 64) / divisor + 1);
+}
+
+Stacks plan_tiles(const vendor::DeviceFacts& device, TiledAxis* axes, const std::int64_t* hints,
+                  int rank, unsigned& threads) {
   unsigned spare = bits_to_span(threads);
   const auto widen = [&](int r, unsigned bits) {
     const auto extent = static_cast<std::uint64_t>(axes[r].axis.extent);
@@ -73,15 +84,21 @@ std::uint64_t plan_tiles(TiledAxis* axes, const std::int64_t* hints, int rank, u
   }
   threads >>= spare;
 
-  std::uint64_t total = 1;
-  for (int r = 0; r != rank; ++r) {
-    const auto extent = static_cast<std::uint64_t>(axes[r].axis.extent);
-    if (extent == 0) return 0;
-    const std::uint64_t tiles = ((extent - 1) >> axes[r].bits) + 1;
-    axes[r].tiles = Divisor(tiles);
-    total *= tiles;
+  const auto tiles_along = [&](int r) {
+    return pieces_of(static_cast<std::uint64_t>(axes[r].axis.extent), 1U << axes[r].bits);
+  };
+  std::uint64_t columns = 1;
+  for (int r = 0; r + 1 != rank; ++r) {
+    if (tiles_along(r) == 0) return {};
+    axes[r].tiles = Divisor(tiles_along(r));
+    columns *= tiles_along(r);
   }
-  return total;
+  // Most of a light kernel's instructions find its point, so where tiles abound a thread keeps
+  // that work for four.
+  const std::uint64_t layers = tiles_along(rank - 1);
+  const unsigned height_bits =
+      columns * layers > std::uint64_t{512} * device.multiprocessors ? 2 : 0;
+  return {columns * pieces_of(layers, 1U << height_bits), height_bits};
 }
 
 int largest_team(const TeamRequest& request, unsigned warp_size, vendor::KernelFacts kernel) {
@@ -96,10 +113,10 @@ int recommended_team(const TeamRequest& request, unsigned warp_size, vendor::Ker
       std::bit_floor(static_cast<unsigned>(largest_team(request, warp_size, kernel))));
 }
 
-TeamLayout plan_teams(const Launch& launch, vendor::Entry entry, const TeamRequest& request,
+TeamLayout plan_teams(const Submission& submission, vendor::Entry entry, const TeamRequest& request,
                       vendor::Shape& shape) {
-  const vendor::DeviceFacts& device = launch.device();
-  const vendor::KernelFacts kernel = launch.kernel(entry);
+  const vendor::DeviceFacts& device = submission.device();
+  const vendor::KernelFacts kernel = submission.kernel(entry);
   TeamLayout layout;
   layout.league_size = request.league_size;
   layout.vector_bits = vector_bits(request, device.warp_size);
@@ -110,7 +127,7 @@ TeamLayout plan_teams(const Launch& launch, vendor::Entry entry, const TeamReque
     fail(
         "the kernel \"%s\" asks for a team size of %d with %u vector lanes, but a team of it can "
         "have %u threads and lanes in all. Use AUTO, or stay within team_size_max().",
-        std::string(launch.label()).c_str(), layout.team_size, 1U << layout.vector_bits,
+        std::string(submission.label()).c_str(), layout.team_size, 1U << layout.vector_bits,
         kernel.max_threads);
   }
   const ScratchRequest scratch = request.scratch(layout.team_size);
@@ -119,7 +136,7 @@ TeamLayout plan_teams(const Launch& launch, vendor::Entry entry, const TeamReque
     fail(
         "the kernel \"%s\" asks for %zu bytes of level 0 scratch for each team, but this device "
         "has %zu. Move some of it to level 1.",
-        std::string(launch.label()).c_str(), layout.scratch[0].total,
+        std::string(submission.label()).c_str(), layout.scratch[0].total,
         kernel.shared_bytes - staging_bytes);
   }
 
@@ -129,9 +146,8 @@ TeamLayout plan_teams(const Launch& launch, vendor::Entry entry, const TeamReque
   if (const std::size_t bytes = layout.scratch[1].total; bytes != 0) {
     // Each block has its own, and goes through several league ranks with it.
     const std::size_t affordable = std::max<std::size_t>(device.memory_bytes / 16 / bytes, 1);
-    shape.blocks = static_cast<unsigned>(
-        std::min<std::size_t>({shape.blocks, launch.resident_blocks(entry, shape), affordable}));
-    layout.level_1 = static_cast<char*>(launch.scratch(Launch::team_scratch, shape.blocks * bytes));
+    shape.blocks = static_cast<unsigned>(std::min<std::size_t>(
+        {shape.blocks, submission.resident_blocks(entry, shape), affordable}));
   }
   return layout;
 }
@@ -141,10 +157,49 @@ std::uint64_t affordable_values(std::size_t bytes) {
   return std::max<std::size_t>(budget / std::max<std::size_t>(bytes, 1), 1);
 }
 
-void* value_scratch(const Launch& launch, std::uint64_t count, std::size_t bytes) {
-  std::size_t total = 0;
-  if (__builtin_mul_overflow(count, bytes, &total) || total > too_much) total = too_much;
-  return launch.scratch(Launch::values, total);
+unsigned threads_for(const vendor::DeviceFacts& device, const ValueSize& size, unsigned most) {
+  // Several blocks to a multiprocessor if they can be whole warps; failing that, one warp.
+  const unsigned fewest = std::min(most, device.warp_size);
+  for (unsigned threads = most; threads >= fewest; threads /= 2) {
+    const std::size_t room = device.shared_bytes / (threads == fewest ? 1 : 4);
+    if (staging_bytes + shared_slot_bytes(size, threads) <= room) return threads;
+  }
+  const std::uint64_t values = affordable_values(capped_product(size.elements, size.element_bytes));
+  return static_cast<unsigned>(std::bit_floor(std::min<std::uint64_t>(values, most)));
+}
+
+ValueSlots plan_slots(const Submission& submission, vendor::Entry entry, const ValueSize& size,
+                      unsigned lanes, vendor::Shape& shape) {
+  // Few, since shared memory is taken from the cache that serves the stacks.
+  constexpr unsigned slots_for_stacks = 32;
+  ValueSlots slots;
+  slots.count =
+      size.is_on_stack ? std::min(shape.threads / lanes, slots_for_stacks) : shape.threads;
+  const std::size_t end = shape.shared_bytes + shared_slot_bytes(size, slots.count);
+  if (end <= submission.kernel(entry).shared_bytes) {
+    slots.shared_offset = static_cast<unsigned>(std::exchange(shape.shared_bytes, end));
+    slots.spacing = shared_spacing(size);
+    slots.scratch_per_block = size.elements;
+  } else {
+    slots.spacing = size.elements;
+    slots.scratch_per_block = capped_product(size.elements, slots.count);
+  }
+  const std::size_t bytes = capped_product(slots.scratch_per_block, size.element_bytes);
+  shape.blocks = blocks_within(shape.blocks, affordable_values(bytes));
+  if (size.is_on_stack) {
+    // Beyond this, making and joining the values costs more than further threads hide.
+    const unsigned each =
+        std::max(submission.device().threads_per_multiprocessor / 2 / shape.threads, 1U);
+    shape.blocks =
+        blocks_within(shape.blocks, std::uint64_t{each} * submission.device().multiprocessors);
+  }
+  return slots;
+}
+
+void* value_scratch(Submission& submission, std::uint64_t count, std::size_t elements,
+                    std::size_t element_bytes) {
+  return submission.scratch(Submission::values,
+                            capped_product(capped_product(count, elements), element_bytes));
 }
 
 }  // namespace cohort::detail::device

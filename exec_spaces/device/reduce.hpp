@@ -2,6 +2,7 @@
 // joins those in block order. So the bits depend on the launch's shape, never on its timing.
 #pragma once
 
+#include <cohort/core/patterns/device_calls.hpp>
 #include <cohort/core/patterns/nested.hpp>
 #include <cohort/exec_spaces/device/collectives.hpp>
 #include <cohort/exec_spaces/device/delivery.hpp>
@@ -15,22 +16,28 @@ namespace cohort::detail::device {
 
 /// True in the one block that gets here last, which then sees what all the others wrote before.
 /// Every thread calls it, after a barrier that follows the block's writes; only thread 0 may have
-/// written since.
-COHORT_FORCEINLINE_FUNCTION bool is_last_block(unsigned long long* counter) {
+/// written since. It leaves `finished_blocks` zero.
+COHORT_FORCEINLINE_FUNCTION bool is_last_block(unsigned long long* finished_blocks) {
   bool is_last = false;
   if (vendor::thread_index() == 0) {
-    // The counter is relaxed. This fence releases the block's writes, and the next acquires all.
-    hardware::fence();
-    is_last = hardware::fetch_add(counter, 1ULL) + 1 == vendor::grid_size();
+    hardware::release_fence();
+    is_last = hardware::fetch_add(finished_blocks, 1ULL) + 1 == vendor::grid_size();
     if (is_last) {
-      hardware::store(counter, 0ULL);
-      hardware::fence();
+      hardware::acquire_peeked(finished_blocks);
+      hardware::store(finished_blocks, 0ULL);
     }
   }
   device::block_broadcast(is_last, 0);
-  if (is_last) hardware::fence();  // On RDNA a block spans two caches.
+  // On AMD's RDNA a block spans two caches.
+  COHORT_HOST_CUDA_OR_HIP((), (), (if (is_last) hardware::acquire_fence();))
   return is_last;
 }
+
+/// A value of fixed size that is too large for registers still fits a thread's own stack. The
+/// hardware interleaves the stacks of a warp, so its lanes share cache lines there.
+template <class Adapter>
+inline constexpr bool fits_stack =
+    !Adapter::is_array && sizeof(typename Adapter::value_type) <= 1024;
 
 template <class Space, class Walk, class Functor, class Adapter>
 struct ReduceKernel {
@@ -40,32 +47,42 @@ struct ReduceKernel {
   Adapter reduction;
   Walk walk = {};
   Delivery<Space, Adapter> delivery = {};
-  Value* scratch = nullptr;  ///< A value for each block or, if not in registers, for each thread.
-  unsigned long long* counter = nullptr;
+  ValueSlots slots = {};
+  unsigned totals_per_thread = 1;  ///< What each thread of the last block joins in registers.
+  Value* scratch = nullptr;
+  unsigned long long* finished_blocks = nullptr;
 
   COHORT_FORCEINLINE_FUNCTION void operator()() const {
+    detail::require_device_rules(reduction);
     if constexpr (fits_registers<Adapter>) {
       in_registers();
+    } else if constexpr (fits_stack<Adapter>) {
+      on_stacks();
     } else {
-      in_memory();
+      in_slots();
     }
   }
 
  private:
+  COHORT_FORCEINLINE_FUNCTION void accumulate(Value* value) const {
+    const DeviceCall<Functor> call{functor};
+    reduction.init(functor, value);
+    walk.visit(Accumulate<Adapter, DeviceCall<Functor>>{reduction, call, value});
+  }
+
   COHORT_FORCEINLINE_FUNCTION void in_registers() const {
-    const JoinValues<Adapter, Functor> join{reduction, functor};
+    const JoinValues<Adapter, const Functor&> join{reduction, functor};
     Value value;
-    reduction.init(functor, &value);
-    walk.visit(Accumulate<Adapter, Functor>{reduction, functor, &value});
+    accumulate(&value);
     device::block_reduce(value, join, walk.lanes());
     if (vendor::grid_size() > 1) {
       if (vendor::thread_index() == 0) ::new (scratch + vendor::block_index()) Value(value);
-      if (!is_last_block(counter)) return;
+      if (!is_last_block(finished_blocks)) return;
       reduction.init(functor, &value);
-      const unsigned share = (vendor::grid_size() - 1) / vendor::block_size() + 1;
-      const unsigned first = vendor::thread_index() * share;
+      const unsigned first = vendor::thread_index() * totals_per_thread;
+      const unsigned end = first + totals_per_thread;
       COHORT_KEEP_LOOP_ON_DEVICE
-      for (unsigned block = first; block < first + share && block < vendor::grid_size(); ++block) {
+      for (unsigned block = first; block < end && block < vendor::grid_size(); ++block) {
         join(value, scratch[block]);
       }
       device::block_reduce(value, join);
@@ -73,20 +90,75 @@ struct ReduceKernel {
     conclude(&value);
   }
 
-  COHORT_FORCEINLINE_FUNCTION void in_memory() const {
-    const std::size_t count = reduction.count();
-    const std::size_t per_block = count * vendor::block_size();
-    Value* const value = scratch + global_thread_index() * count;
-    reduction.init(functor, value);
-    walk.visit(Accumulate<Adapter, Functor>{reduction, functor, value});
-    collective_barrier();
-    join_into_first(scratch + vendor::block_index() * per_block, count * walk.lanes(),
-                    vendor::block_size() / walk.lanes());
+  COHORT_FORCEINLINE_FUNCTION void on_stacks() const {
+    Value value;
+    accumulate(&value);
+    join_into_first_slot(value);
     if (vendor::grid_size() > 1) {
-      if (!is_last_block(counter)) return;
-      join_into_first(scratch, per_block, vendor::grid_size());
+      if (!leave_total()) return;
+      reduction.init(functor, &value);
+      for (unsigned block = member(); block < vendor::grid_size(); block += members()) {
+        reduction.join(functor, &value, total_of(block));
+      }
+      collective_barrier();  // The first slot may be this block's total.
+      join_into_first_slot(value);
     }
+    conclude(slot(0));
+  }
+
+  COHORT_FORCEINLINE_FUNCTION void in_slots() const {
+    accumulate(slot(vendor::thread_index()));
+    collective_barrier();
+    join_into_first(slot(0), slots.spacing * walk.lanes(), members());
+    if (vendor::grid_size() == 1) return conclude(slot(0));
+    if (!leave_total()) return;
+    join_into_first(scratch, slots.scratch_per_block, vendor::grid_size());
     conclude(scratch);
+  }
+
+  // The lanes of a team's thread have the same value, and count as one member of the block.
+  COHORT_FORCEINLINE_FUNCTION unsigned member() const {
+    return vendor::thread_index() / walk.lanes();
+  }
+  COHORT_FORCEINLINE_FUNCTION unsigned members() const {
+    return vendor::block_size() / walk.lanes();
+  }
+
+  COHORT_FORCEINLINE_FUNCTION Value* total_of(unsigned block) const {
+    return scratch + block * slots.scratch_per_block;
+  }
+
+  COHORT_FORCEINLINE_FUNCTION Value* slot(unsigned number) const {
+    void* const shared = vendor::shared_memory() + slots.shared_offset;
+    Value* const first =
+        slots.shared_offset != 0 ? static_cast<Value*>(shared) : total_of(vendor::block_index());
+    return first + number * slots.spacing;
+  }
+
+  /// Makes the first slot this block's total, and tells whether the block was the last to do so.
+  COHORT_FORCEINLINE_FUNCTION bool leave_total() const {
+    if (slots.shared_offset != 0) {
+      for (std::size_t k = vendor::thread_index(); k < reduction.count();
+           k += vendor::block_size()) {
+        ::new (total_of(vendor::block_index()) + k) Value(slot(0)[k]);
+      }
+      collective_barrier();
+    }
+    return is_last_block(finished_blocks);
+  }
+
+  /// There are fewer slots than members, so those take turns.
+  COHORT_FORCEINLINE_FUNCTION void join_into_first_slot(const Value& value) const {
+    const bool is_first_lane = vendor::thread_index() % walk.lanes() == 0;
+    COHORT_KEEP_LOOP_ON_DEVICE
+    for (unsigned first = 0; first < members(); first += slots.count) {
+      if (is_first_lane && member() - first < slots.count) {
+        if (first == 0) reduction.init(functor, slot(member()));
+        reduction.join(functor, slot(member() - first), &value);
+      }
+      collective_barrier();
+    }
+    join_into_first(slot(0), slots.spacing, slots.count);
   }
 
   /// The block joins `size` values, `spacing` elements apart, as a binary tree.
@@ -109,32 +181,55 @@ struct ReduceKernel {
 };
 
 template <class Policy, class Functor, class Adapter>
-void reduce(Launch& launch, const Policy& policy, const Functor& functor,
-            const Adapter& reduction) {
+class PreparedReduce {
   using Walk = WalkFor<Policy, Functor, typename Adapter::arguments>;
   using Kernel = ReduceKernel<typename Policy::execution_space, Walk, Functor, Adapter>;
-  const vendor::Entry entry = device::entry_of<Kernel, typename Walk::Bounds>();
-  Kernel kernel{detail::borrowed_copy(functor), detail::borrowed_copy(reduction)};
+  using Value = typename Adapter::value_type;
 
-  const std::size_t bytes = device::value_bytes(reduction);
-  unsigned threads = launch.fit_to_tokens(flat_block_size<typename Policy::launch_bounds>);
-  if constexpr (!fits_registers<Adapter>) {
-    while (threads > affordable_values(bytes)) threads /= 2;
-  }
-  vendor::Shape shape = kernel.walk.plan(launch, entry, policy, functor, threads);
-  if (shape.shared_bytes < staging_bytes) shape.shared_bytes = staging_bytes;
-  shape.blocks = blocks_within(shape.blocks, launch.resident_blocks(entry, shape));
-  std::uint64_t values = shape.blocks;
-  if constexpr (!fits_registers<Adapter>) {
-    shape.blocks = blocks_within(shape.blocks, affordable_values(bytes) / shape.threads);
-    values = std::uint64_t{shape.blocks} * shape.threads;
+ public:
+  static PreparedReduce prepare(const Submission& submission, const Policy& policy,
+                                const Functor& functor, const Adapter& reduction) {
+    return PreparedReduce(submission, policy, functor, reduction);
   }
 
-  kernel.scratch = static_cast<typename Kernel::Value*>(value_scratch(launch, values, bytes));
-  kernel.counter = launch.signals(0).counter;
-  kernel.delivery.prepare(launch, reduction);
-  device::run(launch, entry, shape, kernel);
-  kernel.delivery.receive(launch, reduction, Launch::Until::mail_arrives);
-}
+  void enqueue(Submission& submission) {
+    kernel_.scratch = static_cast<Value*>(
+        value_scratch(submission, shape_.blocks, kernel_.slots.scratch_per_block, sizeof(Value)));
+    kernel_.finished_blocks = submission.signals(0).finished_blocks;
+    kernel_.delivery.expect(submission, kernel_.reduction);
+    walk_.for_each_grid(submission, shape_, [&](const Walk& walk, vendor::Shape shape) {
+      kernel_.walk = walk;
+      device::run_grid(submission, entry_, shape, kernel_);
+    });
+  }
+
+  /// After enqueue(), waits for the results that the host must store, if there are any.
+  void receive(const Submission& submission) const {
+    kernel_.delivery.receive(submission, kernel_.reduction, Submission::Until::result_arrives);
+  }
+
+ private:
+  PreparedReduce(const Submission& submission, const Policy& policy, const Functor& functor,
+                 const Adapter& reduction)
+      : kernel_{detail::borrowed_copy(functor), detail::borrowed_copy(reduction)} {
+    const ValueSize size{reduction.count(), sizeof(Value), alignof(Value), fits_stack<Adapter>};
+    unsigned threads = submission.fit_to_tokens(flat_block_size<typename Policy::launch_bounds>);
+    if constexpr (!fits_stack<Adapter>) threads = threads_for(submission.device(), size, threads);
+    shape_ = walk_.plan(submission, device::entry_of<Kernel, typename Walk::Bounds>(), policy,
+                        functor, threads);
+    entry_ = device::entry_for<Kernel, typename Walk::Bounds>(shape_.threads);
+    if (shape_.shared_bytes < staging_bytes) shape_.shared_bytes = staging_bytes;
+    if constexpr (!fits_registers<Adapter>) {
+      kernel_.slots = plan_slots(submission, entry_, size, walk_.lanes(), shape_);
+    }
+    shape_.blocks = blocks_within(shape_.blocks, submission.resident_blocks(entry_, shape_));
+    kernel_.totals_per_thread = static_cast<unsigned>(pieces_of(shape_.blocks, shape_.threads));
+  }
+
+  Kernel kernel_;
+  Walk walk_;
+  vendor::Shape shape_;
+  vendor::Entry entry_ = nullptr;
+};
 
 }  // namespace cohort::detail::device

@@ -103,7 +103,7 @@ class TeamMember : public TeamCollectives<TeamMember<Space>> {
 
  private:
   COHORT_FORCEINLINE_FUNCTION unsigned vector_length() const { return 1U << vector_bits_; }
-  COHORT_FORCEINLINE_FUNCTION Lanes lanes() const {
+  COHORT_FORCEINLINE_FUNCTION LaneGroup lanes() const {
     return {lane_index() & ~(vector_length() - 1), vector_length()};
   }
 

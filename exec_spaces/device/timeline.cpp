@@ -15,7 +15,9 @@ void Timeline::note_reached(std::uint64_t position) {
 void Timeline::update() {
   if (reached(end()) || !may_call_vendor()) return;
   const std::unique_lock lock(mutex_, std::try_to_lock);
-  if (!lock || (!reached(marked_) && !event_->reached())) return;
+  // Recording an event during a capture would put it in the graph.
+  if (!lock || vendor::is_capturing(stream_)) return;
+  if (!reached(marked_) && !event_->reached()) return;
   note_reached(marked_);
   const std::uint64_t position = end();
   if (reached(position)) return;

@@ -2,13 +2,12 @@
 
 #include <cohort/core/atomics/locks.hpp>
 #include <cohort/core/error.hpp>
+#include <cohort/core/runtime/fork_safe_mutex.hpp>
 #include <cohort/core/runtime/lifecycle.hpp>
 #include <cohort/core/runtime/queue.hpp>
 #include <cohort/core/runtime/text.hpp>
 #include <cohort/memory_spaces/device/lock_table.hpp>
 #include <cohort/memory_spaces/device/pools.hpp>
-
-#include <pthread.h>
 
 #include <atomic>
 #include <map>
@@ -112,7 +111,12 @@ State& state() {
   return instance;
 }
 
-constinit bool forked = false;
+/// A vendor's runtime is of no use in a process forked after it started, which was at the first
+/// call.
+bool is_forked() {
+  static const unsigned first = fork_generation();
+  return fork_generation() != first;
+}
 
 void require_device() {
   require_running("using the device", {});
@@ -126,7 +130,7 @@ void require_device() {
 constinit thread_local bool inside_task = false;
 
 void start() {
-  [[maybe_unused]] static const int once = pthread_atfork(nullptr, nullptr, [] { forked = true; });
+  is_forked();
   State& self = state();
   self.count = vendor::count_devices(self.why_none);
   if (self.count == 0) return;
@@ -209,7 +213,7 @@ void add_work_of_all_streams(std::vector<Milestone>& milestones) {
 }
 
 void release_when_allowed(std::function<void()> release) {
-  if (forked) return;  // What the device holds is the parent's.
+  if (is_forked()) return;  // What the device holds is the parent's.
   if (!inside_task) return release();
   const std::lock_guard lock(state().mutex);
   state().postponed.push_back(std::move(release));
@@ -227,14 +231,14 @@ void run_postponed() {
 
 bool may_call_vendor() {
   COHORT_HOOK(if (hooks::in_kernel()) return false);
-  return !inside_task && !forked;
+  return !inside_task && !is_forked();
 }
 
 void require_host_code(const char* action, std::string_view label) {
   require_running(action, label);
   if (may_call_vendor()) return;
   fail("%s \"%s\" cannot use the device from %s", action, std::string(label).c_str(),
-       forked        ? "a forked process; fork before the first initialize(), or use a host space"
+       is_forked()   ? "a forked process; fork before the first initialize(), or use a host space"
        : inside_task ? "a host task of a device instance; submit it before or after the task"
                      : "inside a device kernel; use a TeamPolicy to nest loops");
 }

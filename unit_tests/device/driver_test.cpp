@@ -43,6 +43,17 @@ PLAYED(LaunchKernel)(const void*, dim3, dim3, void**, std::size_t, GPU(Stream_t)
   return reply();
 }
 
+#if defined(COHORT_ENABLE_HIP)
+unsigned host_flags = 0;
+std::vector<hipMemoryAdvise> advice;
+PLAYED(HostMalloc)(void**, std::size_t, unsigned flags) { return host_flags = flags, hipSuccess; }
+PLAYED(HostFree)(void*) { return hipSuccess; }
+PLAYED(MallocManaged)(void**, std::size_t, unsigned) { return hipSuccess; }
+PLAYED(MemAdvise)(const void*, std::size_t, hipMemoryAdvise given, int) {
+  return advice.push_back(given), reply();
+}
+#endif
+
 namespace cohort_test {
 namespace {
 
@@ -100,6 +111,26 @@ TEST(Driver, HasNothingToWaitForOnceTheRuntimeHasUnloaded) {
   EXPECT_NO_THROW(vendor::synchronize_device(0));
   EXPECT_THAT([] { launch_on(0, "late"); }, FailsWith("\"late\""));
 }
+
+#if defined(COHORT_ENABLE_HIP)
+TEST(Driver, AsksForFineGrainedMemoryOnlyWhereTheHostPolls) {
+  vendor::allocate(vendor::Memory::coherent, 0, 8);
+  EXPECT_NE(host_flags & hipHostMallocCoherent, 0U);
+  EXPECT_FALSE(vendor::hides_writes_until_fence());
+
+  vendor::allocate(vendor::Memory::pinned, 0, 8);
+  EXPECT_EQ(host_flags & (hipHostMallocCoherent | hipHostMallocNonCoherent),
+            hipHostMallocNonCoherent);
+  EXPECT_TRUE(vendor::hides_writes_until_fence());
+  vendor::release(vendor::Memory::pinned, 0, nullptr);
+  EXPECT_FALSE(vendor::hides_writes_until_fence());
+
+  answer = hipErrorInvalidValue;  // Advice may be refused.
+  vendor::allocate(vendor::Memory::managed, 0, 8);
+  EXPECT_THAT(advice, ElementsAre(hipMemAdviseSetCoarseGrain));
+  EXPECT_EQ(last_error, hipSuccess);
+}
+#endif
 
 }  // namespace
 }  // namespace cohort_test

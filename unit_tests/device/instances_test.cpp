@@ -2,6 +2,7 @@
 #include <device/device.hpp>
 
 #include <atomic>
+#include <chrono>
 #include <optional>
 #include <sstream>
 #include <string>
@@ -42,6 +43,26 @@ TEST(DeviceInstance, OrdersKernelsTasksAndOtherInstances) {
   EXPECT_EQ(x(0), 1234);
 }
 
+TEST(DeviceInstance, APartitionStartsAfterItsParentsQueuedWork) {
+  const Pinned<int> x("x", 1);
+  const Gpu parent = cohort::partition_space(Gpu(), 1)[0];
+  append(parent, x, 1);
+  const Gpu child = cohort::partition_space(parent, 1)[0];
+  append(child, x, 2);
+  child.fence();
+  EXPECT_EQ(x(0), 12);
+}
+
+TEST(DeviceInstance, RefusesWorkInAForkedChild) {
+  const Gpu part = cohort::partition_space(Gpu(), 1)[0];
+  EXPECT_TRUE(passes_in_child([&] {
+    EXPECT_THAT([&] { count_to(part, 1); }, FailsWith("forked"));
+    EXPECT_THAT([] { count_to(Gpu(), 1); }, FailsWith("forked"));
+    _exit(testing::Test::HasFailure() ? 1 : 0);  // The driver's exit handlers are the parent's.
+  }));
+  EXPECT_EQ(count_to(part, 10), 10);
+}
+
 TEST(DeviceInstance, DrainsWithItsLastHandle) {
   const Pinned<int> x("x", 1);
   append(cohort::partition_space(Gpu(), 1)[0], x, 7);
@@ -64,6 +85,31 @@ TEST(DeviceInstance, ATaskThatUsesTheDeviceFailsAtTheFence) {
   cohort::host_task(Gpu(), [] { count_to(Gpu(), 1); });
   EXPECT_THAT([] { Gpu().fence(); }, FailsWith("host task"));
   EXPECT_EQ(count_to(Gpu(), 1000), 1000);
+}
+
+/// Waits for `turn` to be `mine`, for ten seconds at most, and then passes it on.
+void take_turn(std::atomic<int>& turn, int mine) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(10);
+  while (turn != mine && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
+  turn.compare_exchange_strong(mine, mine + 1);
+}
+
+TEST(DeviceInstance, TasksOfTwoInstancesCanWaitForEachOther) {
+  if (!Gpu().impl_handle().facts().has_gates) GTEST_SKIP() << "the driver runs the tasks";
+  const Pinned<int> x("x", 1);
+  const auto [left, right] = cohort::partition_space(Gpu(), 1, 1);
+  append(left, x, 1);  // A kernel's first launch may wait for the whole device.
+  left.fence();
+  std::atomic<int> turn = 0;
+  for (const int mine : {1, 3}) cohort::host_task(left, [&turn, mine] { take_turn(turn, mine); });
+  append(left, x, 3);
+  cohort::host_task(right, [&turn] { take_turn(turn, 0); });
+  append(right, x, 2);
+  cohort::host_task(right, [&turn] { take_turn(turn, 2); });
+  left.fence();
+  right.fence();
+  EXPECT_EQ(turn, 4);
+  EXPECT_EQ(x(0), 123);
 }
 
 TEST(DeviceInstance, WrapsAStreamAndLeavesItAlive) {
@@ -187,6 +233,8 @@ TEST(DeviceLifecycle, InstancesAndViewsMayOutliveARun) {
   append(*old, *view, 1);
   restart();
   EXPECT_THAT([&] { count_to(*old, 1); }, FailsWith("finalize"));
+  EXPECT_THAT([&] { cohort::partition_space(*old, 1); }, FailsWith("finalize"));
+  EXPECT_FALSE(*old == Gpu());
   old.reset();
   view.reset();
   EXPECT_EQ(count_to(Gpu(), 700), 700);
@@ -220,6 +268,18 @@ TEST(DeviceLifecycle, StartsOnFirstUseAndStopsInReverse) {
   stopped.resize(3);
   EXPECT_THAT(stopped, testing::ElementsAre("device instances", Gpu::name() + std::string(" pool"),
                                             "device context"));
+}
+
+TEST(DeviceLifecycleDeathTest, ExitDrainsWorkBeforeTheDriversHandlerRuns) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  static std::atomic<bool> has_run = false;
+  const auto exit_with_work_queued = [] {
+    // It stands for a driver, which starts after initialize() and before the first instance.
+    std::atexit([] { _exit(has_run ? 0 : 1); });
+    cohort::host_task(Gpu(), [] { usleep(50'000), has_run = true; });
+    std::exit(2);
+  };
+  EXPECT_EXIT(exit_with_work_queued(), testing::ExitedWithCode(0), "");
 }
 
 TEST(DeviceLifecycle, FollowsTheDeviceSettings) {

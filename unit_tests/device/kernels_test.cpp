@@ -1,7 +1,9 @@
 // The corners of the device kernels: partial warps, deep scan trees, large values and functors.
 #include <device/device.hpp>
 
+#include <array>
 #include <cstdint>
+#include <numeric>
 #include <random>
 
 namespace cohort_test {
@@ -49,10 +51,37 @@ void check_scan(int count) {
 }
 
 TEST(DeviceScan, KeepsOrderAtEveryLevelOfTheTree) {
-  constexpr int tile = 32 * 4;
+  constexpr int tile = 32 * 5;
   for (const int count : {0, 1, tile, tile + 1, 32 * tile, 33 * tile - 1, 1060 * tile + 7}) {
     check_scan<Hash<1>, 32>(count);
   }
+}
+
+template <class T, class Index>
+void check_sums(Index begin, int count, std::mt19937& random) {
+  std::vector<T> terms(count);
+  for (T& term : terms) term = static_cast<T>(random() % 100);
+  const auto x = to_view<Gpu>(terms);
+  T total = 1;
+  cohort::parallel_scan(
+      cohort::RangePolicy<Gpu, cohort::IndexType<Index>>(begin, begin + count),
+      COHORT_LAMBDA(Index i, T & sum, bool is_final) {
+        sum += x(i - begin);
+        if (is_final) x(i - begin) = sum;
+      },
+      total);
+  std::partial_sum(terms.begin(), terms.end(), terms.begin());
+  EXPECT_TRUE(to_vector(x) == terms) << count << " terms from " << begin;
+  EXPECT_EQ(total, count == 0 ? 0 : terms.back());
+}
+
+TEST(DeviceScan, AgreesWithASerialSumInPlace) {
+  std::mt19937 random(7);
+  for (const int count : {0, 1, 2816, 2817, 3840, 3841, static_cast<int>(random() % 20'000)}) {
+    check_sums<unsigned char>(INT_MAX - count, count, random);
+    check_sums<double>(std::int64_t{-5}, count, random);
+  }
+  check_sums<double>(std::int64_t{1} << 40, 34 * 2816, random);
 }
 
 TEST(DeviceScan, KeepsOrderAcrossWarpsAndForLargeValues) {
@@ -266,16 +295,17 @@ TEST(DeviceTiles, VisitEachPointOnceWhateverTheHint) {
     const cohort::Array<int, 3> tile{below(3) * below(600), below(9), below(9)};
     ASSERT_THAT(visits(extents, tile), testing::Each(1)) << "round " << round;
   }
-  EXPECT_THAT(visits({33, 130, 70}, {}), testing::Each(1));
+  // So many tiles that a block takes a stack of them, which may be cut short.
+  for (const int depth : {64, 67, 70}) EXPECT_THAT(visits({33, 130, depth}, {}), testing::Each(1));
 }
 
 TEST(DeviceTiles, DivisionByMultiplicationIsExact) {
   std::mt19937_64 random(5);
-  const auto any_size = [&] { return random() >> (24 + random() % 40); };
+  constexpr std::uint64_t most = INT64_MAX;
+  const auto any_size = [&] { return random() >> (1 + random() % 63); };
   for (int round = 0; round < 100'000; ++round) {
     const std::uint64_t divisor = any_size() + 1;
-    for (const std::uint64_t dividend :
-         {any_size(), divisor - 1, divisor, std::uint64_t{INT_MAX}}) {
+    for (const std::uint64_t dividend : {any_size(), divisor - 1, divisor, most}) {
       std::uint64_t quotient = dividend;
       ASSERT_EQ(cohort::detail::device::Divisor(divisor).divide(quotient), dividend % divisor);
       ASSERT_EQ(quotient, dividend / divisor);
@@ -313,12 +343,66 @@ struct Histogram {
   COHORT_FUNCTION void operator()(int i, int* bins) const { ++bins[i % value_count]; }
 };
 
+// In shared memory with blocks of each size, then in scratch, and then with fewer threads.
 TEST(DeviceReduce, TakesArraysTooLargeForACopyOnEveryThread) {
-  for (const std::size_t size : {3, 300'000}) {
+  for (const std::size_t size : {1, 3, 16, 60, 200, 3000, 300'000}) {
     std::vector<int> bins(size);
     cohort::parallel_reduce(Range(0, 600'000), Histogram{size}, bins.data());
     EXPECT_TRUE(bins == std::vector<int>(size, static_cast<int>(600'000 / size))) << size;
   }
+}
+
+template <int Size>
+struct Counts {
+  int bins[Size] = {};
+
+  COHORT_FUNCTION Counts& operator+=(const Counts& other) {
+    for (int k = 0; k != Size; ++k) bins[k] += other.bins[k];
+    return *this;
+  }
+};
+
+/// Each thread counts the first word of its team's scratch, which the values must not overwrite.
+template <int Size>
+void check_large_value_in_teams(int league, int team_size, int lanes, std::size_t scratch) {
+  Counts<Size> counts;
+  cohort::parallel_reduce(
+      Teams(league, team_size, lanes).set_scratch_size(0, cohort::PerTeam(scratch)),
+      COHORT_LAMBDA(const Team& team, Counts<Size>& mine) {
+        auto* const word = static_cast<int*>(team.team_shmem().get_shmem(sizeof(int)));
+        cohort::single(cohort::PerTeam(team), [&] { *word = Size - 1; });
+        team.team_barrier();
+        ++mine.bins[*word];
+        mine.bins[0] += team.team_rank();
+      },
+      counts);
+  EXPECT_EQ(counts.bins[Size - 1], league * team_size) << team_size << " x " << lanes;
+  EXPECT_EQ(counts.bins[0], league * team_size * (team_size - 1) / 2);
+}
+
+TEST(DeviceReduce, TakesLargeValuesInTeamsOfAnyShape) {
+  for (const int scratch : {4, Teams::scratch_size_max(0)}) {
+    for (const auto& [league, team_size, lanes] : {std::array{1, 1, 1}, {9, 37, 1}, {70, 19, 4}}) {
+      check_large_value_in_teams<40>(league, team_size, lanes, scratch);
+      check_large_value_in_teams<260>(league, team_size, lanes, scratch);
+    }
+  }
+}
+
+int visits_near_the_top(unsigned begin) {
+  int visits = 0;
+  cohort::parallel_reduce(
+      Teams(1, 8),
+      COHORT_LAMBDA(const Team& team, int& count) {
+        cohort::parallel_for(cohort::TeamThreadRange(team, begin, UINT_MAX),
+                             [&](unsigned i) { count += i >= begin && i != UINT_MAX ? 1 : 1000; });
+      },
+      visits);
+  return visits;
+}
+
+TEST(DeviceTeams, ARangeMayEndAtTheTopOfItsType) {
+  for (const int count : {0, 3, 8, 9, 21}) EXPECT_EQ(visits_near_the_top(UINT_MAX - count), count);
 }
 
 std::vector<float> rounded_sums(const Gpu& space) {

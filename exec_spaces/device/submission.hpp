@@ -1,4 +1,9 @@
-// From a kernel object to a launch. A kernel is a struct whose call operator every thread runs.
+// From a kernel object to the stream. A kernel is a struct whose call operator every thread runs.
+//
+// Each pattern goes in two steps. Its static prepare() chooses the entry point and the shape, and
+// queues nothing. The result's enqueue() gives the kernel the instance's scratch and queues it, as
+// often as it is called. The prepared kernel borrows the functor's Views, so their owner must
+// outlive it.
 #pragma once
 
 #include <cohort/devices/kernel.hpp>
@@ -6,32 +11,35 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <string_view>
 #include <type_traits>
 
 namespace cohort::detail::device {
 
 /// Host memory that a kernel writes its result to, and then `stamp` to `*arrived`.
-struct Mailbox {
+struct ResultSlot {
   void* contents = nullptr;
   unsigned long long* arrived = nullptr;
   unsigned long long stamp = 0;
 };
 
-/// Words that the blocks of a grid signal each other with.
+/// Words that the blocks of a grid signal each other with. All are zero when a kernel starts, and
+/// it must leave them so. That makes it right to run the same kernel again, as a graph does.
 struct Signals {
-  unsigned long long* counter;  ///< Zero at the start. The kernel must leave it so.
-  unsigned long long* flags;    ///< None equals `stamp` at the start.
-  unsigned long long stamp;
+  unsigned long long* finished_blocks = nullptr;
+  unsigned long long* next_ticket = nullptr;
+  unsigned long long* words = nullptr;
 };
 
-/// Holds an instance for one launch, so that several host threads can share its scratch.
-class Launch {
+/// Holds an instance while one thread prepares or enqueues a kernel, so that several host threads
+/// can share its scratch.
+class Submission {
  public:
-  Launch(const Handle& handle, std::string_view label);
-  Launch(const Launch&) = delete;
-  Launch& operator=(const Launch&) = delete;
-  ~Launch();
+  Submission(const Handle& handle, std::string_view label);
+  Submission(const Submission&) = delete;
+  Submission& operator=(const Submission&) = delete;
+  ~Submission();
 
   std::string_view label() const { return label_; }
   const vendor::DeviceFacts& device() const;
@@ -49,24 +57,33 @@ class Launch {
 
   /// Device memory for this kernel, aligned to 256 bytes.
   enum Region { values, team_scratch };
-  void* scratch(Region region, std::size_t bytes) const;
-  Signals signals(std::size_t flag_count) const;
-  Mailbox mailbox(std::size_t bytes) const;
+  void* scratch(Region region, std::size_t bytes);
+  Signals signals(std::size_t word_count);
+  ResultSlot result_slot(std::size_t bytes);
 
   /// Puts a kernel that is too large for an argument in device memory.
-  const void* upload(const void* kernel, std::size_t bytes) const;
+  const void* upload(const void* kernel, std::size_t bytes);
 
-  void run(vendor::Entry entry, vendor::Shape shape, const void* argument, std::size_t bytes);
+  /// Calls `enqueue`, whose grids tools then see as one kernel.
+  void timed(const std::function<void()>& enqueue);
+  void run_grid(vendor::Entry entry, vendor::Shape shape, const void* argument, std::size_t bytes);
 
-  /// Waits for the kernel to fill `mailbox`. Mail arrives sooner than a fence would return, and
+  /// Waits for the kernel to fill `slot`. A result arrives sooner than a fence would return, and
   /// that is enough for a kernel that sends it last of all.
-  enum class Until { mail_arrives, kernel_ends };
-  void await(const Mailbox& mailbox, Until until) const;
+  enum class Until { result_arrives, kernel_ends };
+  void await(const ResultSlot& slot, Until until) const;
 
  private:
+  /// Whether the user is recording the stream into a graph of the vendor's.
+  bool is_captured();
+  /// Gives `buffer` at least `bytes`, and returns whether that took new memory.
+  bool reserve(Buffer& buffer, std::size_t bytes);
+  void refuse_if_captured(const char* problem, const char* remedy);
+
   Instance& instance_;
   std::string_view label_;
   std::uint64_t position_ = 0;  ///< All work up to here is done once the kernel is.
+  enum class Capture { unknown, no, yes } capture_ = Capture::unknown;
 };
 
 /// A block of this size can be launched whatever registers its kernel uses.
@@ -80,9 +97,9 @@ inline constexpr unsigned flat_block_size = [] {
   return threads;
 }();
 
-/// What a kernel without teams is compiled for.
+/// The user's launch bounds or, without any, those of a block of the safe size.
 template <class Bounds>
-struct FlatBounds {
+struct SafeBounds {
   static constexpr unsigned maxTperB = Bounds::maxTperB != 0 ? Bounds::maxTperB : safe_block_size;
   static constexpr unsigned minBperSM = Bounds::minBperSM;
 };
@@ -103,14 +120,25 @@ vendor::Entry entry_of() {
   return vendor::entry_of<Argument<Kernel>, Bounds::maxTperB, Bounds::minBperSM>();
 }
 
+/// The entry point for blocks of `threads`. Where a kernel without bounds gets only the registers
+/// that suit the largest block, smaller blocks have a second version with more.
+template <class Kernel, class Bounds>
+vendor::Entry entry_for([[maybe_unused]] unsigned threads) {
+  if constexpr (vendor::assumes_largest_block && Bounds::maxTperB == 0) {
+    if (threads <= safe_block_size) return device::entry_of<Kernel, SafeBounds<Bounds>>();
+  }
+  return device::entry_of<Kernel, Bounds>();
+}
+
 template <class Kernel>
-void run(Launch& launch, vendor::Entry entry, vendor::Shape shape, const Kernel& kernel) {
+void run_grid(Submission& submission, vendor::Entry entry, vendor::Shape shape,
+              const Kernel& kernel) {
   if constexpr (std::is_same_v<Argument<Kernel>, Kernel>) {
-    launch.run(entry, shape, &kernel, sizeof kernel);
+    submission.run_grid(entry, shape, &kernel, sizeof kernel);
   } else {
     const Uploaded<Kernel> argument{
-        static_cast<const Kernel*>(launch.upload(&kernel, sizeof kernel))};
-    launch.run(entry, shape, &argument, sizeof argument);
+        static_cast<const Kernel*>(submission.upload(&kernel, sizeof kernel))};
+    submission.run_grid(entry, shape, &argument, sizeof argument);
   }
 }
 
@@ -118,6 +146,11 @@ void run(Launch& launch, vendor::Entry entry, vendor::Shape shape, const Kernel&
 inline unsigned blocks_within(std::uint64_t wanted, std::uint64_t limit) {
   const std::uint64_t blocks = wanted < limit ? wanted : limit;
   return blocks == 0 ? 1 : static_cast<unsigned>(blocks);
+}
+
+/// How many pieces of `size` cover `total`.
+COHORT_FORCEINLINE_FUNCTION std::uint64_t pieces_of(std::uint64_t total, std::uint64_t size) {
+  return (total + size - 1) / size;
 }
 
 COHORT_FORCEINLINE_FUNCTION std::uint64_t global_thread_index() {
