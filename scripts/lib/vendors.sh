@@ -12,3 +12,14 @@ require_toolchain() {
     emulator | asan) require_packages libboost-context-dev ;;
   esac
 }
+
+# Puts cuobjdump and nvdisasm on PATH. A CUDA toolkit may lack them, and conda-forge has both.
+require_disassembler() {
+  local prefix=$PWD/build/disassembler
+  require_packages python3 binutils
+  PATH=$PATH:$prefix/bin
+  command -v cuobjdump >/dev/null && command -v nvdisasm >/dev/null && return
+  command -v micromamba >/dev/null ||
+    die "cuobjdump and nvdisasm were not found; install them from the CUDA toolkit, or micromamba"
+  micromamba create -qy -p "$prefix" -c conda-forge cuda-cuobjdump cuda-nvdisasm >/dev/null
+}
