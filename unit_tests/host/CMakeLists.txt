@@ -15,3 +15,8 @@ if(NOT CMAKE_CROSSCOMPILING AND NOT CMAKE_CXX_FLAGS_TEST MATCHES "sanitize")
   target_compile_options(host_same_bits_test PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:-O3;-march=native;-ffp-contract=fast>")
 endif()
+
+# One suite shows that a GPU's compiler takes the host engine. The others launch nothing on a GPU.
+get_directory_property(suites BUILDSYSTEM_TARGETS)
+list(REMOVE_ITEM suites host_instance_test)
+set_target_properties(${suites} PROPERTIES COHORT_HOST_ONLY ON)
