@@ -71,6 +71,26 @@ void struct_histogram(benchmark::State& state) {
 }
 ROW("struct_histogram", struct_histogram, 30'011);
 
+template <int N>
+struct Bins {
+  double weights[N] = {};
+  KOKKOS_FUNCTION Bins& operator+=(const Bins& other) {
+    for (int k = 0; k != N; ++k) weights[k] += other.weights[k];
+    return *this;
+  }
+};
+
+template <int N>
+void weighted_bins(benchmark::State& state) {
+  const auto x = numbers<double>(size(state));
+  time_reduction<Bins<N>>(
+      state, size(state),
+      KOKKOS_LAMBDA(int i, Bins<N>& bins) { bins.weights[i * 7U % N] += x(i); });
+}
+ROW("bins_4", weighted_bins<4>, 10'000'000);
+ROW("bins_36", weighted_bins<36>, 50'000);
+ROW("bins_100000", weighted_bins<100'000>, 10'000);
+
 void sum_and_max(benchmark::State& state) {
   const auto x = numbers<double>(size(state));
   const auto kernel = KOKKOS_LAMBDA(int i, double& sum, double& most) {

@@ -38,7 +38,7 @@ if(COHORT_ENABLE_OPENMP)
       string(REGEX REPLACE "=.*" "" variable ${setting})
       add_test(NAME ${suite}_${variable} COMMAND ${suite} --gtest_filter=-LargeRange.*)
       set_tests_properties(${suite}_${variable} PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 77
-                           ENVIRONMENT "COHORT_NUM_THREADS=7;${setting}")
+                           ENVIRONMENT "COHORT_NUM_THREADS=7;COHORT_INLINE=off;${setting}")
     endforeach()
   endforeach()
 endif()

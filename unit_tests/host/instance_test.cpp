@@ -7,6 +7,7 @@
 
 #include <atomic>
 #include <latch>
+#include <set>
 #include <stdexcept>
 #include <thread>
 
@@ -169,6 +170,23 @@ TYPED_TEST(Scratch, GrowsOnDemandAndSurvivesARefusal) {
   space.release_scratch();
   EXPECT_EQ(space.scratch_sizes(), ScratchSizes());
   EXPECT_TRUE(computes_right(space));
+}
+
+/// The suites are repeated on many threads with COHORT_INLINE=off, which is worth nothing unless
+/// those threads really run their kernels, however cheap and however often.
+TYPED_TEST(Anywhere, EveryThreadRunsItsRankUnlessLaunchesMayRunInline) {
+  if (detail::settings().inline_launches) GTEST_SKIP() << "COHORT_INLINE is on";
+  const int threads = TypeParam().concurrency();
+  const RangePolicy<TypeParam> range(0, 2 * threads);
+  std::vector<std::thread::id> runners(2 * threads);
+  const auto mark = [&](int i, auto&&...) { runners[i] = std::this_thread::get_id(); };
+  for (int launch = 0; launch != 60; ++launch) {
+    double total = 0;
+    if (launch % 3 == 0) parallel_for(range, mark);
+    if (launch % 3 == 1) parallel_reduce(range, mark, total);
+    if (launch % 3 == 2) parallel_scan(range, mark, total);
+    ASSERT_EQ(std::ssize(std::set(runners.begin(), runners.end())), threads) << launch;
+  }
 }
 
 TYPED_TEST(Anywhere, AnExceptionReachesTheCallerOrTheFence) {

@@ -101,8 +101,8 @@ struct Share {
   std::uint64_t last = 0;
   std::uint64_t leaf = 0;
 
-  /// A reduction constructs each leaf's total here, in a row. An exact one adds to the one value
-  /// that is here. For a scan, see kernel/scan_driver.hpp.
+  /// A reduction constructs each leaf's total, or those of its lanes, here in a row. An exact one
+  /// adds to the one value that is here. For a scan, see kernel/scan_driver.hpp.
   void* slots = nullptr;
 
   /// Which calls a scan makes on this run: those that are not final, the final ones, or both.

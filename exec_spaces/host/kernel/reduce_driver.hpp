@@ -46,6 +46,19 @@ struct AccumulateInCopy {
   }
 };
 
+/// A struct that is built from one initializer for each of its words has no array in it.
+template <class Value, std::size_t... Word>
+constexpr bool has_named_words(std::index_sequence<Word...> /*words*/) {
+  return requires { Value{{Each<Word, bool>()}...}; };
+}
+
+/// A sum with a member that the kernel may choose at run time, such as a histogram's. To read all
+/// of it after one member has been written would stall the processor, so it is updated in place.
+template <class Value>
+concept Tally = std::is_class_v<Value> && requires(Value sum) { sum += sum; } &&
+                !requires(Value sum) { sum.imag(); } &&
+                !has_named_words<Value>(std::make_index_sequence<sizeof(Value) / alignof(Value)>());
+
 template <class Walker, class Functor, class Adapter, bool MayUseLanes>
 struct ReduceDriver {
   using Value = typename Adapter::value_type;
@@ -95,47 +108,63 @@ struct ReduceDriver {
     }
   }
 
-  /// A leaf's rows are cut into groups with a point for each lane, whose sums stay in registers.
-  /// What is left of a row is added point by point to the slots from the leaf's own on, which are
-  /// still free. Leaves of one point need only that second loop, and all run through it at once.
+  /// A leaf gives a value for each lane, which fold() joins with the rest. Its rows are cut into
+  /// groups with a point for each lane, and the terms that are left of a row wait in the leaf's
+  /// slots. Leaves of one point need only that second loop, and all run through it at once.
   COHORT_ALWAYS_INLINE static void leaves_in_lanes(const Operations& values, Walker& rows,
                                                    std::uint64_t count, std::uint64_t leaf,
-                                                   Value* slot) {
-    // Reading a whole struct stalls if one member, chosen at run time, has just been written.
-    constexpr bool in_place = std::is_class_v<Value> && requires(Value sum) { sum += sum; };
-    using Target = std::conditional_t<in_place, Accumulate<Adapter, Functor>,
-                                      AccumulateInCopy<Adapter, Functor>>;
-    const Functor& functor = values.functor;
-    const Adapter& reduction = values.reduction;
+                                                   Value* slots) {
     const bool has_groups = leaf != 1;
-    if (!has_groups) {
-      for (std::uint64_t k = 0; k != count; ++k) values.init(slot + k);
-      leaf = count;
-    }
-    for (std::uint64_t done = 0; done < count; done += leaf, ++slot) {
-      Lanes<Adapter> lanes(reduction, functor);
-      int used = 0;
+    if (!has_groups) leaf = count;
+    for (std::uint64_t done = 0; done < count; done += leaf, slots += lane_count) {
+      Lanes<Adapter> lanes(values.reduction, values.functor);
+      int waiting = 0;
       for (rows.extend(count - done < leaf ? count - done : leaf); rows.next();) {
         Index i = rows.begin;
         int left = static_cast<int>(rows.end - i);
         if (has_groups) {
-          for (; left >= lane_count; left -= lane_count, i += lane_count) {
-            lanes.template add_group<Target>(reduction, functor, rows, i);
-          }
+          for (; left >= lane_count; left -= lane_count, i += lane_count)
+            add_group(values, lanes, rows, i);
           if (left == 0) continue;
-          if (used == 0) ::new (slot) Lanes<Adapter>(reduction, functor);
-          if (used + left > lane_count) used = 0;
+          if (waiting + left > lane_count) {
+            lanes.join(values.reduction, values.functor, slots);
+            waiting = 0;
+          }
+          if (waiting == 0) ::new (slots) Lanes<Adapter>(values.reduction, values.functor);
         }
-        Value* const sums = slot + used;
-        for (int k = 0; k < left; ++k) {
-          rows.call(Target{reduction, functor, sums + k}, static_cast<Index>(i + k));
-        }
-        used += left;
+        Value* const terms = slots + waiting;
+        for (int k = 0; k < left; ++k)
+          write_term(values, terms + k, rows, static_cast<Index>(i + k));
+        waiting += left;
       }
       if (!has_groups) return;
-      if (used != 0) lanes.join(reduction, functor, slot);
-      ::new (slot) Value(lanes.total(reduction, functor));
+      if (waiting != 0) lanes.join(values.reduction, values.functor, slots);
+      ::new (slots) Lanes<Adapter>(lanes);
     }
+  }
+
+  COHORT_ALWAYS_INLINE static void add_group(const Operations& values, Lanes<Adapter>& lanes,
+                                             const Walker& rows, Index first) {
+    const auto& [functor, reduction] = values;
+    if constexpr (Tally<Value>) {
+      lanes.template add_group<Accumulate<Adapter, Functor>>(reduction, functor, rows, first);
+    } else if constexpr (std::is_class_v<Value> && requires(Value sum) { sum += sum; }) {
+      // So only the terms are shuffled between the struct's order and the vectors'.
+      Lanes<Adapter> terms(reduction, functor);
+      terms.template add_group<Accumulate<Adapter, Functor>>(reduction, functor, rows, first);
+      lanes.join(reduction, functor, terms.values);
+    } else {
+      lanes.template add_group<AccumulateInCopy<Adapter, Functor>>(reduction, functor, rows, first);
+    }
+  }
+
+  COHORT_ALWAYS_INLINE static void write_term(const Operations& values, Value* raw,
+                                              const Walker& rows, Index i) {
+    Value local;
+    Value* const term = Tally<Value> ? raw : &local;
+    values.init(term);
+    rows.call(Accumulate<Adapter, Functor>{values.reduction, values.functor, term}, i);
+    if constexpr (!Tally<Value>) values.copy(raw, term);
   }
 
   /// Code::fold. Each pass joins neighbours in pairs, and an odd value at the end moves up as it

@@ -79,10 +79,11 @@ void plan_reduce(const Job& job, Plan& plan) {
     plan.leaf = job.code->grouping == Grouping::lanes ? leaf_in_lanes(job) : leaf_of(job);
     if (plan.leaf != 1) plan.units = divide_up(job.points, plan.leaf);
     values = Subtotals::most_values(plan.units * std::max(job.team_size, 1));
-    plan.batch = std::max<std::size_t>(batch_room >> bytes_bits, 1);
-    // The spare room for Code::fold also holds the lanes that follow the last leaf's slot.
-    const std::size_t spare = std::max<std::size_t>(plan.batch / 2, lane_count);
-    if (plan.batch != 1) plan.batch_bytes = in_whole_lines((plan.batch + spare) * bytes);
+    const std::size_t batched = batch_room >> bytes_bits;
+    if (job.code->grouping == Grouping::lanes && plan.leaf != 1) plan.values_per_leaf = lane_count;
+    // With spare room for Code::fold.
+    if (batched > 1) plan.batch_bytes = in_whole_lines((batched + batched / 2) * bytes);
+    plan.batch = std::max<std::uint32_t>(batched >> std::countr_zero(plan.values_per_leaf), 1);
   }
   plan.subtotal_bytes = in_whole_lines(Subtotals::first_offset(bytes) + values * bytes);
   plan.dynamic_pieces = static_cast<std::uint32_t>(

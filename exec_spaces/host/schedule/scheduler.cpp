@@ -186,7 +186,8 @@ void Scheduler::describe_leaves() {
   const std::uint64_t place = (subtotals_->end + batched_) & (plan_.batch - 1);
   if (place == 0 && batched_ != 0) fold_batch();
   const std::uint64_t count = std::min(end_ - unit_, plan_.batch - place);
-  slots = plan_.batch == 1 ? subtotals_->top(job_) : scratch_ + batched_ * job_.value_bytes;
+  slots = plan_.batch_bytes == 0 ? subtotals_->top(job_)
+                                 : scratch_ + batched_ * plan_.values_per_leaf * job_.value_bytes;
   batched_ += count;
   describe_points(unit_ + count);
 }
@@ -194,19 +195,19 @@ void Scheduler::describe_leaves() {
 void Scheduler::fold_batch() {
   Subtotals& tree = *subtotals_;
   std::uint64_t left = std::exchange(batched_, 0);
-  if (plan_.batch == 1) return tree.push(job_, 1, tree.top(job_));
+  if (plan_.batch_bytes == 0) return tree.push(job_, 1, tree.top(job_));
 
   // No leaf follows the very last, so the subtree that ends with it need not be full.
   const bool ends_tree = tree.end + left == plan_.units * launch_.team_size();
-  char* const spare = scratch_ + plan_.batch * job_.value_bytes;
+  char* const spare = scratch_ + plan_.batch * plan_.values_per_leaf * job_.value_bytes;
   for (char* values = scratch_; left != 0;) {
     const std::uint64_t leaves =
         Subtotals::subtree_at(tree.end, ends_tree ? std::bit_ceil(left) : left);
-    const std::uint64_t count = std::min(leaves, left);
+    const std::uint64_t count = std::min(leaves, left) * plan_.values_per_leaf;
     job_.code->fold(job_, tree.top(job_), values, count, spare);
     tree.push(job_, leaves, tree.top(job_));
     values += count * job_.value_bytes;
-    left -= count;
+    left -= std::min(leaves, left);
   }
 }
 

@@ -37,9 +37,10 @@ inline constexpr std::int64_t lost_slice_ns = 200'000;
 /// teammate, which spinning would hold up.
 inline constinit thread_local bool shares_processor = false;
 
-/// Polls `ready` for up to a millisecond, and tells whether it came true.
+/// Polls `ready` for up to a millisecond, and tells whether it came true. Like the other ways
+/// of waiting it is not inlined, so that a profile tells waiting from work.
 template <class Ready>
-bool poll(const Ready& ready) {
+__attribute__((noinline)) bool poll(const Ready& ready) {
   constexpr int spins = 512;
   constexpr std::int64_t patience_ns = 1'000'000;
   constexpr std::int64_t lone_yield_ns = 1'500;
@@ -62,7 +63,7 @@ bool poll(const Ready& ready) {
 /// Returns once `ready` is true. Dozing, rather than being woken, leaves the thread that is waited
 /// for one plain store to make.
 template <class Ready>
-void doze_until(const Ready& ready) {
+__attribute__((noinline)) void doze_until(const Ready& ready) {
   if (poll(ready)) return;
   while (!ready()) std::this_thread::sleep_for(std::chrono::microseconds(50));
 }
@@ -84,7 +85,12 @@ class Signal {
   }
 
   void await(std::uint32_t target) {
-    if (poll([&] { return has_reached(target); })) return;
+    const auto ready = [this, target] { return has_reached(target); };
+    if (!ready() && !poll(ready)) sleep(target);
+  }
+
+ private:
+  __attribute__((noinline)) void sleep(std::uint32_t target) {
     sleepers_.fetch_add(1);
     for (std::uint32_t seen = value_.load(); !is_past(seen, target); seen = value_.load()) {
       value_.wait(seen);
@@ -92,7 +98,6 @@ class Signal {
     sleepers_.fetch_sub(1);
   }
 
- private:
   static bool is_past(std::uint32_t value, std::uint32_t target) {
     return static_cast<std::int32_t>(value - target) >= 0;
   }
