@@ -9,20 +9,19 @@ namespace {
 
 constinit std::mutex list_mutex;
 constinit ForkSafeMutex* newest = nullptr;
-constinit unsigned generation = 0;
 
 }  // namespace
 
+constinit unsigned forks_so_far = 0;
+
 ForkSafeMutex::ForkSafeMutex() {
   [[maybe_unused]] static const int once = pthread_atfork(lock_all, unlock_all, [] {
-    ++generation;
+    ++forks_so_far;
     unlock_all();
   });
   const std::lock_guard guard(list_mutex);
   next_ = std::exchange(newest, this);
 }
-
-unsigned fork_generation() { return generation; }
 
 void ForkSafeMutex::lock_all() {
   list_mutex.lock();

@@ -18,8 +18,10 @@ class ForkSafeMutex : public std::mutex {
   ForkSafeMutex* next_;
 };
 
+extern constinit unsigned forks_so_far;
+
 /// Rises in a forked child, once any ForkSafeMutex exists. What was recorded under another value
 /// belongs to an ancestor.
-unsigned fork_generation();
+inline unsigned fork_generation() { return forks_so_far; }
 
 }  // namespace cohort::detail

@@ -106,7 +106,7 @@ struct Share {
   void* slots = nullptr;
 
   /// Which calls a scan makes on this run: those that are not final, the final ones, or both.
-  enum Passes : int { totals = 1, finals = 2, both = totals | finals };
+  enum Passes : int { totals, finals, both };
   Passes passes = both;
   /// Where the final pass over a scan's last run replaces the carry by the result.
   void* last_carry = nullptr;

@@ -99,24 +99,23 @@ struct ReduceDriver {
                                                    std::uint64_t count, std::uint64_t leaf,
                                                    Value* slot) {
     for (std::uint64_t done = 0; done < count; done += leaf, slot = values.at(slot, 1)) {
-      values.init(slot);
       Working<Operations> total;
-      total.load(slot);
+      total.init(values, slot);
       host::walk(rows, count - done < leaf ? count - done : leaf,
                  Accumulate<Adapter, Functor>{values.reduction, values.functor, total.get()});
       total.store();
     }
   }
 
-  /// A leaf gives a value for each lane, which fold() joins with the rest. Its rows are cut into
-  /// groups with a point for each lane, and the terms that are left of a row wait in the leaf's
-  /// slots. Leaves of one point need only that second loop, and all run through it at once.
+  /// A leaf gives a value for each pair of lanes, which fold() joins with the rest. Its rows are
+  /// cut into groups with a point for each lane, and the terms that are left of a row wait in the
+  /// leaf's slots. Leaves of one point need only that second loop, and all run through it at once.
   COHORT_ALWAYS_INLINE static void leaves_in_lanes(const Operations& values, Walker& rows,
                                                    std::uint64_t count, std::uint64_t leaf,
                                                    Value* slots) {
     const bool has_groups = leaf != 1;
     if (!has_groups) leaf = count;
-    for (std::uint64_t done = 0; done < count; done += leaf, slots += lane_count) {
+    for (std::uint64_t done = 0; done < count; done += leaf, slots += lane_count / 2) {
       Lanes<Adapter> lanes(values.reduction, values.functor);
       int waiting = 0;
       for (rows.extend(count - done < leaf ? count - done : leaf); rows.next();) {
@@ -139,7 +138,12 @@ struct ReduceDriver {
       }
       if (!has_groups) return;
       if (waiting != 0) lanes.join(values.reduction, values.functor, slots);
-      ::new (slots) Lanes<Adapter>(lanes);
+      COHORT_UNROLL_BY_4
+      for (int lane = 0; lane != lane_count / 2; ++lane) {
+        Value pair = lanes.values[lane];
+        values.reduction.join(values.functor, &pair, lanes.values + lane + lane_count / 2);
+        values.copy(slots + lane, &pair);
+      }
     }
   }
 

@@ -49,7 +49,7 @@ struct ScanDriver {
       return pass(values.at(share.slots, 2), false);
     }
     pass(values.at(share.slots, share.passes == Share::both ? 0 : 1), true);
-    if (share.passes == Share::finals) finish_leaf(values, sum.home, share.last_carry);
+    if (share.passes == Share::finals) finish_run(values, sum.home, share.last_carry);
   }
 
   /// One loop serves every kind of pass. In separate ones the compiler would fuse multiplies and
@@ -62,45 +62,45 @@ struct ScanDriver {
     Working<Operations> carry, total, running;
     if (passes == Share::both) carry.load(values.at(share.slots, 0));
     Value* slot = values.at(share.slots, 1);
-    for (std::uint64_t done = 0; done < count; done += leaf) {
-      if ((passes & Share::totals) != 0) {
-        values.init(values.at(slot, 1));
-        total.load(values.at(slot, 1));
+    for (std::uint64_t left = count;; left -= leaf) {
+      if (passes == Share::finals) {
+        running.load(slot);
+      } else {
+        total.init(values, values.at(slot, 1));
+        if (passes == Share::both) running.copy(values, slot, carry.get());
       }
-      if (passes == Share::both) values.copy(slot, carry.get());
-      if ((passes & Share::finals) != 0) running.load(slot);
 
-      const bool is_last = count - done <= leaf;
-      host::walk(rows, is_last ? count - done : leaf, [&](auto i) __attribute__((always_inline)) {
-        if ((opaque(passes) & Share::totals) != 0) {
+      host::walk(rows, left < leaf ? left : leaf, [&](auto i) __attribute__((always_inline)) {
+        if (opaque(passes) != Share::finals) {
           values.reduction.apply_scan(values.functor, total.get(), i, false);
         }
-        if ((opaque(passes) & Share::finals) != 0) {
+        if (opaque(passes) != Share::totals) {
           values.reduction.apply_scan(values.functor, running.get(), i, true);
         }
       });
 
-      if (passes == Share::totals) total.store();
       if (passes == Share::both) {
         values.consume(carry.get(), total.get());
-        if (is_last) carry.store();
+      } else {
+        if (passes == Share::totals) total.store();
+        slot = values.at(slot, 1);
       }
-      if (passes != Share::totals) {
-        finish_leaf(values, running.get(), is_last ? share.last_carry : nullptr);
-      }
-      if (passes != Share::both) slot = values.at(slot, 1);
+      if (left <= leaf) break;
+      if (passes != Share::totals) values.destroy(running.get());
     }
+    if (passes == Share::both) carry.store();
+    if (passes != Share::totals) finish_run(values, running.get(), share.last_carry);
   }
 
-  /// Keeps the compiler from making a copy of a loop for each value of `flags`.
-  COHORT_ALWAYS_INLINE static int opaque(int flags) {
-    asm volatile("" : "+r"(flags));
-    return flags;
+  /// Keeps the compiler from making a copy of a loop for each value of `passes`.
+  COHORT_ALWAYS_INLINE static int opaque(int passes) {
+    asm volatile("" : "+r"(passes));
+    return passes;
   }
 
   /// The last running value of all is the scan's result.
-  COHORT_ALWAYS_INLINE static void finish_leaf(const Operations& values, Value* running,
-                                               void* last_carry) {
+  COHORT_ALWAYS_INLINE static void finish_run(const Operations& values, Value* running,
+                                              void* last_carry) {
     if (last_carry != nullptr) {
       values.destroy(values.at(last_carry, 0));
       values.copy(values.at(last_carry, 0), running);

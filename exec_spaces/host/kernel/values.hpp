@@ -81,6 +81,11 @@ struct Working {
   Value* home = nullptr;
 
   COHORT_ALWAYS_INLINE void load(Value* from) { home = from; }
+  /// These construct a value, whose home is `raw`.
+  COHORT_ALWAYS_INLINE void init(const Operations& values, Value* raw) { values.init(home = raw); }
+  COHORT_ALWAYS_INLINE void copy(const Operations& values, Value* raw, const Value* from) {
+    values.copy(home = raw, from);
+  }
   COHORT_ALWAYS_INLINE Value* get() const { return home; }
   COHORT_ALWAYS_INLINE void store() const {}
 };
@@ -93,6 +98,14 @@ struct Working<Operations> {
   Value local = Value();
 
   COHORT_ALWAYS_INLINE void load(Value* from) { local = *(home = from); }
+  COHORT_ALWAYS_INLINE void init(const Operations& values, Value* raw) {
+    home = raw;
+    values.init(&local);
+  }
+  COHORT_ALWAYS_INLINE void copy(const Operations& /*values*/, Value* raw, const Value* from) {
+    home = raw;
+    local = *from;
+  }
   COHORT_ALWAYS_INLINE Value* get() { return &local; }
   COHORT_ALWAYS_INLINE void store() const { *home = local; }
 };

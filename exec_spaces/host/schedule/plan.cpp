@@ -17,12 +17,14 @@ constexpr std::uint64_t single_points = 256;
 /// The same for values in lanes, whose leaves cost next to nothing.
 constexpr std::uint64_t single_points_in_lanes = 4096;
 
-/// A longer range has this many leaves at least, enough for the threads of a large node.
-constexpr std::uint64_t wanted_leaves = 128;
-/// Leaves of this many points hide their own cost. They grow further only past `ample_leaves`.
+/// A longer range has about this many leaves, enough for the threads of a large node. Their number
+/// doubles whenever that leaves each `usual_leaf` points, which hide its own cost. It is a power of
+/// two, as thread counts often are, so that no thread is left with a leaf more than the others.
+constexpr std::uint64_t fewest_leaves = 128;
 constexpr std::uint64_t usual_leaf = 256;
+/// From this many on, they double only if that leaves each `long_leaf` points.
 constexpr std::uint64_t ample_leaves = 1024;
-constexpr std::uint64_t longest_leaf = 4096;
+constexpr std::uint64_t long_leaf = 2048;
 
 /// Each leaf costs an init and a join, so a large value needs a point for each so many bytes.
 constexpr std::uint64_t bytes_per_point = 8;
@@ -34,28 +36,32 @@ constexpr std::uint64_t free_bytes = 1 << 20;
 
 }  // namespace tree
 
-/// The points in a leaf of any value.
-std::uint64_t leaf_of(const Job& job) {
+/// The points in a leaf. If a leaf's points are summed in `group`s, it holds whole ones. In a box
+/// with short enough rows, it holds whole rows.
+std::uint64_t leaf_of(const Job& job, std::uint64_t group) {
   using namespace tree;
   const std::uint64_t points = job.points;
-  if (points <= single_points) return 1;
-  const std::uint64_t bytes = std::max<std::uint64_t>(job.value_bytes, 1);
-  const std::uint64_t ample = std::min(points / ample_leaves, longest_leaf);
-  const std::uint64_t leaf = std::min(points / wanted_leaves, std::max({usual_leaf, ample, bytes}));
+  if (points <= (group == 1 ? single_points : single_points_in_lanes)) return 1;
+  const std::uint64_t bytes = job.value_bytes;
+  const std::uint64_t usual = std::max(usual_leaf, bytes / 2);
+  std::uint64_t leaves = fewest_leaves;
+  while (points / 2 >= leaves * (leaves < ample_leaves ? usual : std::max(usual, long_leaf))) {
+    leaves *= 2;
+  }
+  std::uint64_t leaf = (points + leaves - 1) >> std::countr_zero(leaves);
 
   const std::uint64_t repaid = bytes / bytes_per_point / (job.team_size != 0 ? points_per_team : 1);
-  if (leaf >= repaid) return leaf;
-  const std::uint64_t leaves = std::clamp<std::uint64_t>(free_bytes / bytes, 1, free_leaves);
-  return std::max(leaf, std::min(repaid, divide_up(points, leaves)));
-}
+  if (leaf < repaid) {
+    const std::uint64_t few = std::clamp<std::uint64_t>(free_bytes / bytes, 1, free_leaves);
+    return std::max(leaf, std::min(repaid, divide_up(points, few)));
+  }
 
-/// Whole groups of lanes or, in a box with short enough rows, whole rows.
-std::uint64_t leaf_in_lanes(const Job& job) {
-  if (job.points <= tree::single_points_in_lanes) return 1;
-  const std::uint64_t leaf = leaf_of(job);
   const auto row =
       static_cast<std::uint64_t>(job.axes[job.left_is_fastest ? 0 : job.rank - 1].extent);
-  return row <= leaf ? leaf / row * row : leaf / lane_count * lane_count;
+  const std::uint64_t step = row <= leaf ? row : group;
+  leaf = divide_up(leaf, step) * step;
+  // Rounding up may not leave more than a tenth of that many threads without a leaf.
+  return leaf * leaves <= points + points / 9 || leaf == step ? leaf : leaf - step;
 }
 
 void plan_for(const Job& job, Plan& plan) {
@@ -76,11 +82,12 @@ void plan_reduce(const Job& job, Plan& plan) {
 
   std::size_t values = 1;
   if (job.code->grouping != Grouping::exact) {
-    plan.leaf = job.code->grouping == Grouping::lanes ? leaf_in_lanes(job) : leaf_of(job);
+    const bool in_lanes = job.code->grouping == Grouping::lanes;
+    plan.leaf = leaf_of(job, in_lanes ? lane_count : 1);
     if (plan.leaf != 1) plan.units = divide_up(job.points, plan.leaf);
     values = Subtotals::most_values(plan.units * std::max(job.team_size, 1));
     const std::size_t batched = batch_room >> bytes_bits;
-    if (job.code->grouping == Grouping::lanes && plan.leaf != 1) plan.values_per_leaf = lane_count;
+    if (in_lanes && plan.leaf != 1) plan.values_per_leaf = lane_count / 2;
     // With spare room for Code::fold.
     if (batched > 1) plan.batch_bytes = in_whole_lines((batched + batched / 2) * bytes);
     plan.batch = std::max<std::uint32_t>(batched >> std::countr_zero(plan.values_per_leaf), 1);
@@ -98,7 +105,7 @@ std::uint64_t plan_scan(const Job& job, Plan& plan) {
   constexpr std::uint64_t piece_points = 16384;
   const bool is_exact = job.code->grouping == Grouping::exact;
   if (!is_exact) {
-    plan.leaf = leaf_of(job);
+    plan.leaf = leaf_of(job, 1);
     plan.units = divide_up(job.points, plan.leaf);
   }
   const bool is_alone = plan.teams == 1 || plan.units == 0;

@@ -56,8 +56,9 @@ struct Plan {
   Pieces pieces;
 
   // A reduction's scratch holds a batch of leaves' totals, and then the Subtotals of each piece.
-  std::uint32_t batch = 1;            ///< Leaves; a power of two.
-  std::uint32_t values_per_leaf = 1;  ///< In a batch: one for each lane, if the leaf has lanes.
+  std::uint32_t batch = 1;  ///< Leaves; a power of two.
+  std::uint32_t values_per_leaf =
+      1;  ///< In a batch: one for each pair of lanes, if the leaf has lanes.
   std::size_t batch_bytes = 0;
   std::size_t subtotal_bytes = 0;
   ScratchSizes scratch;
