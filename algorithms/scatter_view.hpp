@@ -5,6 +5,7 @@
 #include <cohort/algorithms/containers/reshape.hpp>
 #include <cohort/algorithms/std/executor.hpp>
 #include <cohort/core/utility/elements.hpp>
+#include <cohort/core/view/home.hpp>
 
 #include <cstddef>
 #include <string>
@@ -236,7 +237,7 @@ class ScatterView {
     if constexpr (duplicated) allocate(space, original.label(), first_.layout());
   }
   template <class D, class... P>
-  ScatterView(const View<D, P...>& original) : ScatterView(execution_space(), original) {}
+  ScatterView(const View<D, P...>& original) : ScatterView(home_of(original), original) {}
 
   /// Allocates, with a label or view_alloc and then the extents. Elements start at Op's identity.
   template <class... Extents>
@@ -289,14 +290,17 @@ class ScatterView {
                                                    tokens_.data(), copies(), is_first});
     };
     out.packed() && in.packed() ? join(out.data(), in.data()) : join(out, in);
+    detail::keep_alive(space, view.impl_track(), first_.impl_track());
+    if constexpr (duplicated) detail::keep_alive(space, tokens_.owner());
   }
   template <class D, class... P>
   void contribute_into(const View<D, P...>& view) const {
-    contribute_into(execution_space(), view);
+    contribute_into(home_of(first_), view);
   }
 
   /// Returns every copy to Op's identity.
-  void reset(const execution_space& space = {}) const { reset_from(space, 0); }
+  void reset(const execution_space& space) const { reset_from(space, 0); }
+  void reset() const { reset(home_of(first_)); }
 
   /// The same, but leaves `view` alone if it is one of the copies.
   template <class D, class... P>
@@ -305,7 +309,7 @@ class ScatterView {
   }
   template <class D, class... P>
   void reset_except(const View<D, P...>& view) const {
-    reset_except(execution_space(), view);
+    reset_except(home_of(first_), view);
   }
 
   /// Keeps what was contributed to the elements that remain. New ones hold Op's identity.
@@ -320,7 +324,7 @@ class ScatterView {
   }
   template <detail::IndexLike... Extents>
   void realloc(Extents... extents) {
-    allocate(execution_space(), first_.label(), Layout(extents...));
+    allocate(home_of(first_), first_.label(), Layout(extents...));
   }
 
   /// Elements always start at the identity, whatever the options.
@@ -339,6 +343,11 @@ class ScatterView {
   using T = original_value_type;
   using Tokens =
       std::conditional_t<duplicated, detail::RankSlots<execution_space>, detail::SharedCopy>;
+
+  template <class V>
+  static execution_space home_of(const V& view) {
+    return detail::home_instance<V, execution_space>(view);
+  }
 
   int copies() const { return static_cast<int>(tokens_.size()); }
 
@@ -360,9 +369,11 @@ class ScatterView {
 
   void reset_from(const execution_space& space, int first) const {
     if (first == 0) cohort::deep_copy(space, first_, Op::template identity<T>());
-    if constexpr (duplicated)
+    if constexpr (duplicated) {
       detail::executor(space, "cohort::ScatterView::reset")
           .visit(1, detail::CloseCopies{tokens_.data(), copies()});
+      detail::keep_alive(space, tokens_.owner());
+    }
   }
 
   template <std::size_t... R>

@@ -26,10 +26,9 @@ class OpenMPWorkers final : public Workers {
  public:
   using Workers::Workers;
 
-  void run(Function function, void* context, bool needs_all) override {
+  void run(Function function, void* context, std::uint32_t round, bool needs_all) override {
     const bool was_dynamic = needs_all && omp_get_dynamic() != 0;
     if (was_dynamic) omp_set_dynamic(0);
-    const std::uint32_t round = ++round_;
     const int threads = omp_in_parallel() != 0 ? 1 : placement().threads();
     const Masks masks = threads == 1 ? Masks::unchanged : choose_masks();
 #pragma omp parallel num_threads(threads) firstprivate(function, context, round, masks)
@@ -74,7 +73,6 @@ class OpenMPWorkers final : public Workers {
   const bool needs_masks_ =
       placement().is_managed() &&
       (placement().hold() == Placement::Hold::pinned || openmp_binds_threads());
-  alignas(separate_lines) std::uint32_t round_ = 0;  ///< Apart from what every thread reads.
 };
 
 /// Serves a thread pool from one long parallel region, so that omp_get_thread_num() is the rank.

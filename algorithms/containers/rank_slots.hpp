@@ -44,6 +44,7 @@ class RankSlots {
   /// The number of chains. A slot with a higher number is a spare.
   COHORT_FUNCTION int size() const { return slots_.extent_int(0); }
   COHORT_FUNCTION RankSlot* data() const { return slots_.data(); }
+  const Tracker& owner() const { return slots_.impl_track(); }
 
   COHORT_FUNCTION RankSlot& operator[](int number) const {
     if (number < size()) return slots_(number);

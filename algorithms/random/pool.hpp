@@ -144,6 +144,7 @@ class RandomPool {
     detail::executor(space, "cohort::RandomPool")
         .visit(count,
                SeedState<State>{states_.data(), take_key(), first_stream, num_states, private_key});
+    detail::keep_alive(space, states_.impl_track());
     key_() += private_key;
     spare_key_ = SplitMix::hash(~key_());
   }

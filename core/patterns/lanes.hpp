@@ -42,13 +42,18 @@ struct Lanes {
     join_first<lane_count>(reduction, functor, others);
   }
 
-  /// Joins the upper half of the lanes into the lower, as vectors do, until one is left.
+  /// Joins the upper half of the first `Count` lanes into the lower, as vectors do.
+  template <int Count = lane_count, class Functor>
+  COHORT_FORCEINLINE_FUNCTION void halve(const Adapter& reduction, const Functor& functor) {
+    join_first<Count / 2>(reduction, functor, values + Count / 2);
+  }
+
   template <int Count = lane_count, class Functor>
   COHORT_FORCEINLINE_FUNCTION Value total(const Adapter& reduction, const Functor& functor) {
     if constexpr (Count == 1) {
       return values[0];
     } else {
-      join_first<Count / 2>(reduction, functor, values + Count / 2);
+      halve<Count>(reduction, functor);
       return total<Count / 2>(reduction, functor);
     }
   }

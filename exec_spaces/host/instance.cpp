@@ -81,7 +81,7 @@ void enqueue(const Handle& space, std::string_view label, const Job& job, bool w
 /// or a signal handler, counts as inside the kernel: it must not wait for the instance.
 class Instance::Exclusive {
  public:
-  explicit Exclusive(Instance& instance) : lock_(instance.mutex_), launches_(instance.launches_) {
+  explicit Exclusive(Instance& instance) : launches_(instance.launches_) {
     inside_kernel = true;
     launches_.start();
   }
@@ -91,7 +91,6 @@ class Instance::Exclusive {
   }
 
  private:
-  std::lock_guard<std::mutex> lock_;
   LaunchCount& launches_;
 };
 
@@ -219,7 +218,6 @@ void Instance::fence() {
       if (const std::exception_ptr error = queue_->take_error()) std::rethrow_exception(error);
     }
   } else if (const LaunchCount::Ticket launch = launches_.running()) {
-    // Not the mutex, which a thread that launches in a loop might never let us have.
     doze_until([&] { return launches_.running() != launch; });
   }
 }

@@ -10,7 +10,6 @@
 #include <cohort/exec_spaces/host/threads/workers.hpp>
 
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -89,8 +88,7 @@ class Instance final : public SpaceInstance, public std::enable_shared_from_this
 
   Workplace workplace_;
   std::unique_ptr<Workers> workers_;
-  alignas(separate_lines) std::mutex mutex_;
-  LaunchCount launches_;
+  alignas(separate_lines) LaunchCount launches_;
   std::unique_ptr<TaskQueue> queue_;
 };
 

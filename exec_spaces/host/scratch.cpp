@@ -44,7 +44,7 @@ void Scratch::grow(const ScratchSizes& wanted, Workers* workers) {
   };
   // Sanitizers stop the program at a request that cannot be an address range at all.
   if (growth.bytes < impossible_bytes >> 20) {
-    workers != nullptr ? workers->run(allocate, &growth, false) : allocate(&growth, {});
+    workers != nullptr ? workers->run(allocate, &growth) : allocate(&growth, {});
   }
   if (std::ranges::find(growth.blocks, Block()) != growth.blocks.end()) {
     fail("There is no memory for %zu bytes of scratch on each of %zu threads. Ask for less.",

@@ -126,14 +126,24 @@ TYPED_TEST(SameBits, AsInEveryBuild) {
   };
   std::uint64_t digest = 0;
   for (const int n : {77, 3000, 5003, 70'001, 1'000'003}) {
-    double sum = 0, box = 0, scan = 0;
+    double sum = 0, box = 0, scan = 0, nested = 0;
+    parallel_reduce(
+        TeamPolicy<TypeParam>(n / 37, AUTO),
+        [=](const auto& team, double& part) {
+          double row = 0;
+          parallel_reduce(
+              TeamVectorRange(team, 37),
+              [&](int j, double& terms) { terms += term(37 * team.league_rank() + j); }, row);
+          part += row;
+        },
+        nested);
     parallel_reduce(Range(0, n), [=](int i, double& part) { part += term(i); }, sum);
     parallel_reduce(
         MDRangePolicy<TypeParam, Rank<2>>({0, 0}, {n / 37, 37}),
         [=](int i, int j, double& part) { part += term(37 * i + j); }, box);
     parallel_scan(Range(0, n), [=](int i, double& part, bool) { part += term(i); }, scan);
-    for (const double result : {sum, box, scan, sum_of(n, Columns<4>()), sum_of(n, Columns<9>()),
-                                sum_of(n, Columns<3000>())}) {
+    for (const double result : {sum, box, scan, nested, sum_of(n, Columns<4>()),
+                                sum_of(n, Columns<9>()), sum_of(n, Columns<3000>())}) {
       digest = digest * 1000003 + bit_cast<std::uint64_t>(result);
     }
   }

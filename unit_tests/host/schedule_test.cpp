@@ -46,7 +46,7 @@ double total_of(const Code& code, int points, bool stalls) {
   Workplace workplace(placement.threads(), placement.processors());
   const Plan plan(job, placement.threads());
   workplace.scratch.grow(plan.scratch, nullptr);
-  Launch launch(workplace, job, plan, 0);
+  Launch launch(workplace, job, plan, 1 << rank_bits);
   EXPECT_EQ(launch.run_alone(stalls), !stalls);
   if (stalls) launch.run_on(*make_thread_pool(placement));
   launch.deliver();

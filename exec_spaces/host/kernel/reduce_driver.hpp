@@ -138,12 +138,9 @@ struct ReduceDriver {
       }
       if (!has_groups) return;
       if (waiting != 0) lanes.join(values.reduction, values.functor, slots);
-      COHORT_UNROLL_BY_4
-      for (int lane = 0; lane != lane_count / 2; ++lane) {
-        Value pair = lanes.values[lane];
-        values.reduction.join(values.functor, &pair, lanes.values + lane + lane_count / 2);
-        values.copy(slots + lane, &pair);
-      }
+      lanes.halve(values.reduction, values.functor);
+      for (int lane = 0; lane != lane_count / 2; ++lane)
+        values.copy(slots + lane, lanes.values + lane);
     }
   }
 

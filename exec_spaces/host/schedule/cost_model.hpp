@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <cstdint>
 #include <utility>
 
@@ -49,7 +50,9 @@ class CostModel {
   /// The caller's share does not tell what the others cost. So while it looks cheap, the other
   /// threads report a share that takes longer than this. 0 means that they need not.
   std::int64_t watch_ns(const Job& job) const {
-    return predicted_ns(job) < break_even_ns() ? static_cast<std::int64_t>(break_even_ns()) : 0;
+    if (predicted_ns(job) >= break_even_ns()) return 0;
+    // Rounded, so that it seldom changes in the briefing.
+    return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(break_even_ns())));
   }
   static void found_costly_share(const Job& job) {
     if (load(job.site->penalty) == 0) store(job.site->penalty, std::uint32_t{1});

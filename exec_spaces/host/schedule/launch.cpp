@@ -23,7 +23,7 @@ bool is_congested(Workers& workers) {
     std::this_thread::yield();
     if (now_ns() - start > lost_slice_ns) *static_cast<std::atomic<bool>*>(flag) = true;
   };
-  workers.run(probe, &lost_slice, false);
+  workers.run(probe, &lost_slice);
   return lost_slice;
 }
 
@@ -60,6 +60,7 @@ Launch::Briefing& Launch::brief() const {
   unsigned char* const lines = workplace_->briefing;
   auto& shared = *reinterpret_cast<Briefing*>(lines);
   Briefing fresh = {*this, *plan_, *job_};
+  fresh.launch.first_key_ -= std::uint64_t{round()} << rank_bits;  // It travels with the turn.
   fresh.launch.plan_ = &shared.plan;
   fresh.launch.job_ = &shared.job;
   for (std::size_t at = 0; at < sizeof(Briefing); at += 64) {
@@ -76,7 +77,7 @@ void Launch::run_on(Workers& workers) {
   cut_what_is_left();
   watch_ns_ = is_timed ? workplace.cost.watch_ns(*job_) : 0;
   const std::int64_t start = is_timed ? now_ns() : 0;
-  workers.run(take_part, &brief(), !is_timed);
+  workers.run(take_part, &brief(), round(), !is_timed);
   if (workplace.was_costly.load(std::memory_order_relaxed)) {
     workplace.was_costly.store(false, std::memory_order_relaxed);
     CostModel::found_costly_share(*job_);

@@ -1,6 +1,7 @@
 // One job on its way through the threads of an instance. For .cpp files only.
 #pragma once
 
+#include <cohort/core/runtime/thread_state.hpp>
 #include <cohort/exec_spaces/host/kernel/job.hpp>
 #include <cohort/exec_spaces/host/schedule/plan.hpp>
 #include <cohort/exec_spaces/host/schedule/subtotals.hpp>
@@ -34,6 +35,8 @@ class Launch {
   static void take_part(void* briefing, Workers::Turn turn);
   void cut_what_is_left();
 
+  /// The count in this launch's ticket, which is odd. 0 for a launch from inside a kernel.
+  std::uint32_t round() const { return static_cast<std::uint32_t>(first_key_ >> rank_bits); }
   const Scratch& scratch() const { return workplace_->scratch; }
   std::uint64_t team_size() const { return std::max(job_->team_size, 1); }
 

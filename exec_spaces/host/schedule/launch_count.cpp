@@ -41,6 +41,13 @@ LaunchCount::~LaunchCount() {
   counters().all[place_].is_taken = false;
 }
 
+void LaunchCount::wait_to_start() {
+  ++waiters_;
+  const std::lock_guard lock(queue_);
+  doze_until([this] { return value() % 2 == 0 && try_to_start(); });
+  --waiters_;
+}
+
 bool LaunchCount::has_ended(Ticket launch, Ticket own) {
   if (launch == 0) return true;
   // The usual case needs no lock: an instance runs one launch at a time.

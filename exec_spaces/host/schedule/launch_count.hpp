@@ -3,10 +3,11 @@
 
 #include <atomic>
 #include <cstdint>
+#include <mutex>
 
 namespace cohort::detail::host {
 
-/// Counts the starts and ends of one instance's launches, which take turns. Any thread can ask
+/// Makes one instance's launches take turns, and counts their starts and ends. Any thread can ask
 /// whether a launch has ended, even after its instance has gone.
 class LaunchCount {
  public:
@@ -18,8 +19,10 @@ class LaunchCount {
   LaunchCount& operator=(const LaunchCount&) = delete;
   ~LaunchCount();
 
-  /// Relaxed: a fence need see this only if the program has ordered it after the launch.
-  void start() { count_->store(value() + 1, std::memory_order_relaxed); }
+  /// Waits until no other launch is running, and acquires what the last one wrote.
+  void start() {
+    if (waiters_.load(std::memory_order_relaxed) != 0 || !try_to_start()) wait_to_start();
+  }
   /// Release, so that whoever finds the launch ended sees what its kernel wrote.
   void end() { count_->store(value() + 1, std::memory_order_release); }
 
@@ -34,7 +37,16 @@ class LaunchCount {
 
  private:
   std::uint32_t value() const { return count_->load(std::memory_order_relaxed); }
+  bool try_to_start() {
+    std::uint32_t idle = value() & ~1U;
+    return count_->compare_exchange_strong(idle, idle + 1, std::memory_order_acquire);
+  }
+  void wait_to_start();
 
+  /// Those that found the instance busy queue at the mutex. Their count keeps a thread that
+  /// launches in a loop from passing them.
+  std::atomic<int> waiters_ = 0;
+  std::mutex queue_;
   std::uint32_t place_;
   std::atomic<std::uint32_t>* count_;  ///< Odd during a launch.
 };

@@ -64,9 +64,18 @@ std::uint64_t leaf_of(const Job& job, std::uint64_t group) {
   return leaf * leaves <= points + points / 9 || leaf == step ? leaf : leaf - step;
 }
 
+/// Where no tree sizes the leaves, a long range is cut at whole vectors and cache lines.
+void align_pieces(const Job& job, Plan& plan) {
+  if (job.rank != 1 || job.team_size != 0 || job.chunk != 0) return;
+  const int bits = job.points >= 512 * plan.teams ? 4 : job.points >= 128 * plan.teams ? 3 : 0;
+  plan.leaf = std::uint64_t{1} << bits;
+  plan.units = (job.points + plan.leaf - 1) >> bits;
+}
+
 void plan_for(const Job& job, Plan& plan) {
   plan.dynamic_pieces = 128;
-  if (!job.is_tiled || job.points == 0) return;
+  if (!job.is_tiled) return align_pieces(job, plan);
+  if (job.points == 0) return;
   // A few tiles would be shared out unevenly.
   const std::uint64_t count = Tiling(job).count();
   if (count >= 8 * std::uint64_t{plan.teams}) plan.units = plan.tiles = count;
@@ -81,7 +90,9 @@ void plan_reduce(const Job& job, Plan& plan) {
   const int bytes_bits = std::bit_width(std::max<std::size_t>(bytes, 8) - 1);
 
   std::size_t values = 1;
-  if (job.code->grouping != Grouping::exact) {
+  if (job.code->grouping == Grouping::exact) {
+    align_pieces(job, plan);
+  } else {
     const bool in_lanes = job.code->grouping == Grouping::lanes;
     plan.leaf = leaf_of(job, in_lanes ? lane_count : 1);
     if (plan.leaf != 1) plan.units = divide_up(job.points, plan.leaf);
@@ -104,7 +115,9 @@ std::uint64_t plan_scan(const Job& job, Plan& plan) {
   /// What a piece reads should stay in the second-level cache.
   constexpr std::uint64_t piece_points = 16384;
   const bool is_exact = job.code->grouping == Grouping::exact;
-  if (!is_exact) {
+  if (is_exact) {
+    align_pieces(job, plan);
+  } else {
     plan.leaf = leaf_of(job, 1);
     plan.units = divide_up(job.points, plan.leaf);
   }

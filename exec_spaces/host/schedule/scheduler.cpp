@@ -16,6 +16,7 @@ Scheduler::Scheduler(const Launch& launch, Workers::Turn turn)
       job_(*launch.job_),
       plan_(*launch.plan_),
       scratch_(launch.scratch().pool_reduce(turn.rank)),
+      first_key_(launch.first_key_ + (std::uint64_t{turn.round} << rank_bits)),
       team_(turn.rank),
       teams_(turn.threads) {
   const auto [rank, threads, round] = turn;
@@ -83,10 +84,10 @@ bool Scheduler::advance() {
 
 /// Makes this thread the rank that has its place in team number `number`.
 void Scheduler::play(std::uint64_t number) {
-  if (launch_.first_key_ == 0) return;
+  if (first_key_ == 0) return;
   if (number >= plan_.teams) number %= plan_.teams;
   thread_rank = static_cast<int>(number) * team_state_.size + team_state_.rank;
-  rank_key = launch_.first_key_ + static_cast<std::uint64_t>(thread_rank);
+  rank_key = first_key_ + static_cast<std::uint64_t>(thread_rank);
 }
 
 bool Scheduler::take_alone() {

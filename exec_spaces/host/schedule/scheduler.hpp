@@ -46,6 +46,7 @@ class Scheduler : public Share {
   const Job& job_;
   const Plan& plan_;
   char* const scratch_;  ///< This thread's room for partial results.
+  const std::uint64_t first_key_;
   TeamState team_state_;
   int team_ = 0;
   int teams_ = 1;  ///< Fewer than the plan's if OpenMP granted fewer threads.

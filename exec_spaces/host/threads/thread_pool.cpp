@@ -9,7 +9,7 @@
 namespace cohort::detail::host {
 namespace {
 
-/// A round goes out in one cache line that all read. It comes back up a tree, in which each thread
+/// An order goes out in one cache line that all read. It comes back up a tree, in which each thread
 /// writes only its own line.
 class ThreadPool final : public Workers {
  public:
@@ -28,52 +28,54 @@ class ThreadPool final : public Workers {
 
   ~ThreadPool() override { dismiss(); }
 
-  void run(Function function, void* context, bool /*needs_all*/) override {
-    announce(function, context);
+  void run(Function function, void* context, std::uint32_t round, bool /*needs_all*/) override {
+    announce(function, context, round);
     placement().keep_in_place(0);
-    function(context, {0, size_, round_});
-    await_children(0, round_);
+    function(context, {0, size_, round});
+    await_children(0, count_);
   }
 
  private:
   static constexpr int fan_in = 4;
 
   struct alignas(separate_lines) Order {
-    Signal round;
+    Signal count;
+    std::uint32_t round = 0;
     Function function = nullptr;  ///< Null ends the threads.
     void* context = nullptr;
   };
   struct alignas(separate_lines) Report {
-    Signal round;
+    Signal count;
   };
 
-  void announce(Function function, void* context) {
+  void announce(Function function, void* context, std::uint32_t round) {
+    order_.round = round;
     order_.function = function;
     order_.context = context;
-    order_.round.raise_to(++round_);
+    order_.count.raise_to(++count_);
   }
 
-  void await_children(int rank, std::uint32_t round) {
+  void await_children(int rank, std::uint32_t count) {
     const int first = rank * fan_in + 1;
     for (int child = first; child < std::min(first + fan_in, size_); ++child) {
-      reports_[static_cast<std::size_t>(child)].round.await(round);
+      reports_[static_cast<std::size_t>(child)].count.await(count);
     }
   }
 
   void serve(int rank) {
     placement().place_thread(rank);
-    for (std::uint32_t round = 1;; ++round) {
-      order_.round.await(round);
+    for (std::uint32_t count = 1;; ++count) {
+      order_.count.await(count);
       if (order_.function == nullptr) return;
       placement().keep_in_place(rank);
-      order_.function(order_.context, {rank, size_, round});
-      await_children(rank, round);
-      reports_[static_cast<std::size_t>(rank)].round.raise_to(round);
+      order_.function(order_.context, {rank, size_, order_.round});
+      await_children(rank, count);
+      reports_[static_cast<std::size_t>(rank)].count.raise_to(count);
     }
   }
 
   void dismiss() {
-    announce(nullptr, nullptr);
+    announce(nullptr, nullptr, 0);
     for (std::thread& thread : threads_) thread.join();
   }
 
@@ -81,7 +83,7 @@ class ThreadPool final : public Workers {
   std::vector<Report> reports_;
   std::vector<std::thread> threads_;
   Order order_;
-  alignas(separate_lines) std::uint32_t round_ = 0;
+  alignas(separate_lines) std::uint32_t count_ = 0;
 };
 
 void start_plain_threads(int size, const std::function<void(int)>& serve,

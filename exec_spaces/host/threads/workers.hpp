@@ -15,7 +15,7 @@ class Workers {
   struct Turn {
     int rank = 0;
     int threads = 1;          ///< How many were granted.
-    std::uint32_t round = 0;  ///< Counts the calls of run().
+    std::uint32_t round = 0;  ///< As given to run().
   };
   /// It must not throw.
   using Function = void (*)(void* context, Turn turn);
@@ -31,8 +31,9 @@ class Workers {
   const Placement& placement() const { return placement_; }
 
   /// Calls `function` on each thread, the caller as rank 0, and waits for all. With `needs_all` it
-  /// does its best to grant every thread.
-  virtual void run(Function function, void* context, bool needs_all) = 0;
+  /// does its best to grant every thread. `round` tells one launch from the next.
+  virtual void run(Function function, void* context, std::uint32_t round = 0,
+                   bool needs_all = false) = 0;
 
  private:
   const Placement& placement_;
