@@ -124,14 +124,14 @@ TEST(Ranks, PartitionsThatShareAPoolGetTheNumbersOfTheirRanks) {
       pool.free_state(generator);
     });
   };
-  const Numbers whole("whole", 4000), halves("halves", 4000);
-  draw(Host(), Pool(3), whole, 0, 4000);
+  const Numbers whole("whole", 4096), halves("halves", 4096);
+  draw(Host(), Pool(3), whole, 0, 4096);
   const auto [left, right] = partition_space(Host(), 1, 1);
   const Pool shared(3);
-  draw(left, shared, halves, 0, 2000);
-  draw(right, shared, halves, 2000, 4000);
+  draw(left, shared, halves, 0, 2048);
+  draw(right, shared, halves, 2048, 4096);
   fence();
-  EXPECT_TRUE(std::equal(whole.data(), whole.data() + 4000, halves.data()));
+  EXPECT_TRUE(std::equal(whole.data(), whole.data() + 4096, halves.data()));
 }
 
 TEST(Ranks, NobodyWaitsForAGeneratorOrAnAccessor) {
