@@ -12,6 +12,7 @@ include(cmake/library.cmake)
 # dependencies and tools with the functions of dependencies.cmake, and may append to COHORT_SPACES.
 include(cmake/host.cmake)
 include(cmake/device.cmake)
+include(cmake/math.cmake)
 include(cmake/algorithms.cmake)
 include(cmake/tools.cmake)
 include(cmake/mpi.cmake)

@@ -3,6 +3,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
      core/*.cpp memory_spaces/*.cpp exec_spaces/host/*.cpp algorithms/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/memory_spaces/device/")  # See device.cmake.
+list(FILTER sources EXCLUDE REGEX "/core/numerics/elementary/")  # See math.cmake.
 add_library(cohort ${sources})
 add_library(cohort::cohort ALIAS cohort)
 set_target_properties(cohort PROPERTIES

@@ -2,7 +2,11 @@
 #pragma once
 
 #include <cohort/core/macros.hpp>
+#include <cohort/core/numerics/elementary/compiled.hpp>
 #include <cohort/core/numerics/traits.hpp>
+#if defined(COHORT_ENABLE_VECTOR_MATH) && !COHORT_DEVICE_PASS
+#include <cohort/core/numerics/elementary/calls.hpp>
+#endif
 
 #include <cmath>
 #include <cstdlib>
@@ -26,16 +30,11 @@ COHORT_STANDARD(acosh);
 COHORT_STANDARD(asin);
 COHORT_STANDARD(asinh);
 COHORT_STANDARD(atan);
-COHORT_STANDARD(atan2);
 COHORT_STANDARD(atanh);
-COHORT_STANDARD(cbrt);
 COHORT_STANDARD(ceil);
 COHORT_STANDARD(copysign);
-COHORT_STANDARD(cos);
 COHORT_STANDARD(cosh);
-COHORT_STANDARD(erf);
 COHORT_STANDARD(erfc);
-COHORT_STANDARD(exp);
 COHORT_STANDARD(exp2);
 COHORT_STANDARD(expm1);
 COHORT_STANDARD(fabs);
@@ -49,7 +48,6 @@ COHORT_STANDARD(ldexp);
 COHORT_STANDARD(lgamma);
 COHORT_STANDARD(llrint);
 COHORT_STANDARD(llround);
-COHORT_STANDARD(log);
 COHORT_STANDARD(log10);
 COHORT_STANDARD(log1p);
 COHORT_STANDARD(log2);
@@ -61,20 +59,22 @@ COHORT_STANDARD(nan);
 COHORT_STANDARD(nearbyint);
 COHORT_STANDARD(nextafter);
 COHORT_STANDARD(nexttoward);
-COHORT_STANDARD(pow);
 COHORT_STANDARD(remainder);
 COHORT_STANDARD(remquo);
 COHORT_STANDARD(rint);
 COHORT_STANDARD(round);
 COHORT_STANDARD(scalbln);
 COHORT_STANDARD(scalbn);
-COHORT_STANDARD(sin);
 COHORT_STANDARD(sinh);
 COHORT_STANDARD(sqrt);
 COHORT_STANDARD(tan);
-COHORT_STANDARD(tanh);
 COHORT_STANDARD(tgamma);
 COHORT_STANDARD(trunc);
+#ifndef COHORT_ENABLE_VECTOR_MATH
+#define COHORT_FROM_C_LIBRARY(name, arity) COHORT_STANDARD(name);
+COHORT_ELEMENTARY_FUNCTIONS(COHORT_FROM_C_LIBRARY)
+#undef COHORT_FROM_C_LIBRARY
+#endif
 #undef COHORT_STANDARD
 
 namespace detail {
@@ -102,6 +102,101 @@ using ::rsqrt, ::rsqrtf;
 #endif
 
 }  // namespace detail
+
+#ifdef COHORT_ENABLE_VECTOR_MATH
+
+// exp, log, pow, sin, cos, tanh, atan2, erf and cbrt are Cohort's own on hosts, where the C
+// library's would keep a loop from vectorising. All are templates, so that where `using namespace`
+// shows both, the C library's function is chosen and the call is not ambiguous.
+
+#if COHORT_DEVICE_PASS
+#define COHORT_ELEMENTARY(name) std::name
+#else
+#define COHORT_ELEMENTARY(name) detail::routed::name
+#endif
+
+namespace detail {
+
+#define COHORT_PROMOTED(name, arity)                                            \
+  template <class T>                                                            \
+  COHORT_FORCEINLINE_FUNCTION T promoted_##name(COHORT_PARAMETERS_##arity(T)) { \
+    if constexpr (std::is_same_v<T, float> || std::is_same_v<T, double>) {      \
+      return COHORT_ELEMENTARY(name)(COHORT_ARGUMENTS_##arity);                 \
+    } else {                                                                    \
+      return std::name(COHORT_ARGUMENTS_##arity);                               \
+    }                                                                           \
+  }
+COHORT_PROMOTED(exp, 1)
+COHORT_PROMOTED(log, 1)
+COHORT_PROMOTED(sin, 1)
+COHORT_PROMOTED(cos, 1)
+COHORT_PROMOTED(tanh, 1)
+COHORT_PROMOTED(erf, 1)
+COHORT_PROMOTED(cbrt, 1)
+COHORT_PROMOTED(atan2, 2)
+
+template <class T>
+COHORT_FORCEINLINE_FUNCTION T promoted_pow(T x, T y) {
+  if constexpr (COHORT_DEVICE_PASS || !(std::is_same_v<T, float> || std::is_same_v<T, double>)) {
+    return std::pow(x, y);
+  } else {
+    // The constant powers that compilers also take out of std::pow.
+    if (__builtin_constant_p(y)) {
+      if (y == 2) return x * x;
+      if (y == 1) return x;
+      if (y == -1) return 1 / x;
+    }
+    return COHORT_ELEMENTARY(pow)(x, y);
+  }
+}
+#undef COHORT_PROMOTED
+#undef COHORT_ELEMENTARY
+
+}  // namespace detail
+
+#define COHORT_UNARY(name)                                               \
+  template <detail::Arithmetic T>                                        \
+  COHORT_FORCEINLINE_FUNCTION detail::Promoted<T> name(T x) noexcept {   \
+    return detail::promoted_##name(static_cast<detail::Promoted<T>>(x)); \
+  }
+COHORT_UNARY(exp)
+COHORT_UNARY(log)
+COHORT_UNARY(sin)
+COHORT_UNARY(cos)
+COHORT_UNARY(tanh)
+COHORT_UNARY(erf)
+COHORT_UNARY(cbrt)
+#undef COHORT_UNARY
+
+template <detail::Arithmetic A, detail::Arithmetic B>
+COHORT_FORCEINLINE_FUNCTION detail::Promoted<A, B> atan2(A y, B x) noexcept {
+  using T = detail::Promoted<A, B>;
+  return detail::promoted_atan2(static_cast<T>(y), static_cast<T>(x));
+}
+
+template <detail::Arithmetic A, detail::Arithmetic B>
+COHORT_FORCEINLINE_FUNCTION detail::Promoted<A, B> pow(A base, B exponent) noexcept {
+  using T = detail::Promoted<A, B>;
+  return detail::promoted_pow(static_cast<T>(base), static_cast<T>(exponent));
+}
+
+// The forms with fixed types, which also take what converts to a number, such as the element of an
+// atomic View. `Unused` puts off compiling each until a program calls it.
+#define COHORT_FIXED_FORM(T, name, function, arity)                                                \
+  template <class Unused = void>                                                                   \
+  COHORT_FORCEINLINE_FUNCTION T function(COHORT_PARAMETERS_##arity(T)) noexcept {                  \
+    return detail::promoted_##name<std::conditional_t<true, T, Unused>>(COHORT_ARGUMENTS_##arity); \
+  }
+#define COHORT_FIXED_FORMS(name, arity)        \
+  using ::name##l;                             \
+  COHORT_FIXED_FORM(double, name, name, arity) \
+  COHORT_FIXED_FORM(float, name, name, arity)  \
+  COHORT_FIXED_FORM(float, name, name##f, arity)
+COHORT_ELEMENTARY_FUNCTIONS(COHORT_FIXED_FORMS)
+#undef COHORT_FIXED_FORMS
+#undef COHORT_FIXED_FORM
+
+#endif
 
 /// The smaller of two numbers. A NaN counts as missing.
 template <detail::Arithmetic A, detail::Arithmetic B>
