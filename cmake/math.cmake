@@ -6,7 +6,8 @@
 function(cohort_add_math_source name)
   set(source core/numerics/elementary/${name}.cpp)
   set(flags -O2 -falign-functions=64 -fno-fast-math -ffp-contract=off -fno-lto -fno-sanitize=all
-            $<$<CXX_COMPILER_ID:Clang>:-ffp-exception-behavior=maytrap> ${ARGN})
+            $<$<CXX_COMPILER_ID:Clang>:-ffp-exception-behavior=maytrap>
+            $<$<CXX_COMPILER_ID:Clang>:-Wno-unsupported-floating-point-opt> ${ARGN})
   target_sources(cohort PRIVATE ${source})
   set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS "${flags}")
 endfunction()
