@@ -110,8 +110,8 @@ struct Transfer {
     source.write(to, start, end - start);
   }
 
-  static void work(const Job& job, Share& share) {
-    const Transfer self = *static_cast<const Transfer*>(job.functor);
+  static void work(const void* transfer, const Job& /*job*/, Share& share) {
+    const Transfer self = *static_cast<const Transfer*>(transfer);
     while (share.next()) {
       self.write(share.first * self.unit, std::min(share.last * self.unit, self.bytes));
     }

@@ -8,8 +8,9 @@ namespace cohort::detail::host {
 
 template <class Walker, class Tag, class Functor>
 struct ForDriver {
-  COHORT_INLINE_KERNEL static void work(const Job& job, Share& share) {
-    const auto& functor = functor_of<Functor>(job);
+  COHORT_INLINE_KERNEL static void work(const void* COHORT_RESTRICT shared, const Job& /*job*/,
+                                        Share& share) {
+    const auto& functor = functor_at<Functor>(shared);
     const Untagged<Tag, Functor> target{functor};
     while (share.next()) {
       Walker rows(share);

@@ -38,8 +38,9 @@ inline constexpr Copier copier_of = {
 /// The code of a kernel. Only reductions and scans have the members from `grouping` on.
 struct Code {
   Pattern pattern;
-  /// Runs every piece that share.next() gives.
-  void (*work)(const Job& job, Share& share);
+  /// Runs every piece that share.next() gives. The kernel uses a copy of the functor that nothing
+  /// else can reach, so `functor`, which is job.functor, may be declared restrict.
+  void (*work)(const void* functor, const Job& job, Share& share);
   Copier functor;
   /// If not, work() expects a copy of the functor whose Views borrow.
   bool copies_functor;

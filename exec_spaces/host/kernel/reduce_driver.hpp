@@ -68,8 +68,9 @@ struct ReduceDriver {
   static constexpr Grouping grouping =
       Adapter::grouping == Grouping::lanes && !MayUseLanes ? Grouping::ordered : Adapter::grouping;
 
-  COHORT_INLINE_KERNEL static void work(const Job& job, Share& share) {
-    const auto& functor = functor_of<Functor>(job);
+  COHORT_INLINE_KERNEL static void work(const void* COHORT_RESTRICT shared, const Job& job,
+                                        Share& share) {
+    const auto& functor = functor_at<Functor>(shared);
     const Operations values{functor, *static_cast<const Adapter*>(job.reduction)};
     while (share.next()) {
       Walker rows(share);

@@ -20,8 +20,9 @@ struct ScanDriver {
   using Operations = Values<Functor, Adapter>;
   static constexpr bool is_exact = Adapter::grouping == Grouping::exact;
 
-  COHORT_INLINE_KERNEL static void work(const Job& job, Share& share) {
-    const auto& functor = functor_of<Functor>(job);
+  COHORT_INLINE_KERNEL static void work(const void* COHORT_RESTRICT shared, const Job& job,
+                                        Share& share) {
+    const auto& functor = functor_at<Functor>(shared);
     const Operations values{functor, *static_cast<const Adapter*>(job.reduction)};
     while (share.next()) {
       Walker rows(share);

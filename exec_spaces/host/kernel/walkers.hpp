@@ -61,19 +61,20 @@ COHORT_ALWAYS_INLINE void walk(Walker& rows, std::uint64_t count, const Target& 
   detail::walk_rest(rows, target);
 }
 
-/// A thread's own copy of the functor lets the compiler see that stores do not change it. A copy
-/// that may throw may also allocate or count without atomics, and a large one could overflow the
-/// stack. Those are made once for all threads, on the heap.
+/// With a thread's own copy of the functor, the compiler sees that its Views borrow, and drops
+/// their counting. A copy that may throw may also allocate or count without atomics. A large one
+/// takes long to compile and to make, and could overflow the stack. Those are made once, on the
+/// heap.
 template <class Functor>
 inline constexpr bool copied_per_thread =
-    std::is_nothrow_copy_constructible_v<Functor> && sizeof(Functor) <= 16384;
+    std::is_nothrow_copy_constructible_v<Functor> && sizeof(Functor) <= 1024;
 
 template <class Functor>
-COHORT_ALWAYS_INLINE decltype(auto) functor_of(const Job& job) {
+COHORT_ALWAYS_INLINE decltype(auto) functor_at(const void* shared) {
   if constexpr (copied_per_thread<Functor>) {
-    return borrowed_copy(*static_cast<const Functor*>(job.functor));
+    return borrowed_copy(*static_cast<const Functor*>(shared));
   } else {
-    return *static_cast<const Functor*>(job.functor);
+    return *static_cast<const Functor*>(shared);
   }
 }
 

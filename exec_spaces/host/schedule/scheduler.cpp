@@ -59,7 +59,7 @@ void Scheduler::work() {
       rank_key = key;
     }
   } scope;
-  job_.code->work(job_, *this);
+  job_.code->work(job_.functor, job_, *this);
 }
 
 bool Scheduler::advance() {
