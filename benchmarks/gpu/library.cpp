@@ -10,12 +10,18 @@
 namespace gpu_cases {
 
 using Space = Kokkos::DefaultExecutionSpace;
-using Vector = Kokkos::View<double*>;
+using Host = Kokkos::DefaultHostExecutionSpace;
+template <class On>
+using VectorOn = Kokkos::View<double*, typename On::memory_space>;
+using Vector = VectorOn<Space>;
 using Cube = Kokkos::View<double***>;
-using Range = Kokkos::RangePolicy<Space, Kokkos::IndexType<int>>;
+template <class On>
+using RangeOn = Kokkos::RangePolicy<On, Kokkos::IndexType<int>>;
+using Range = RangeOn<Space>;
 
-Vector filled(int size, double value) {
-  const Vector vector("vector", size);
+template <class On = Space>
+VectorOn<On> filled(int size, double value) {
+  const VectorOn<On> vector("vector", size);
   Kokkos::deep_copy(vector, value);
   return vector;
 }
@@ -40,17 +46,18 @@ void launch(benchmark::State& state) {
   expect(state, Kokkos::subview(x, 0), 1);
 }
 
+template <class On>
 void sum(benchmark::State& state, int size) {
-  const Vector x = filled(size, 1);
+  const auto x = filled<On>(size, 1);
   double total = 0;
   for (auto _ : state) {
     Kokkos::parallel_reduce(
-        "sum", Range(0, size), KOKKOS_LAMBDA(int i, double& part) { part += x(i); }, total);
+        "sum", RangeOn<On>(0, size), KOKKOS_LAMBDA(int i, double& part) { part += x(i); }, total);
   }
   if (total != size) state.SkipWithError("wrong answer");
 }
-void small_sum(benchmark::State& state) { sum(state, small); }
-void large_sum(benchmark::State& state) { sum(state, large); }
+void small_sum(benchmark::State& state) { sum<Space>(state, small); }
+void large_sum(benchmark::State& state) { sum<Space>(state, large); }
 
 void fill(benchmark::State& state) {
   const Vector x("x", large);
@@ -215,39 +222,20 @@ void temporary_view(benchmark::State& state) {
   }
 }
 
-using Host = Kokkos::DefaultHostExecutionSpace;
-using HostVector = Kokkos::View<double*, Kokkos::HostSpace>;
-using HostRange = Kokkos::RangePolicy<Host, Kokkos::IndexType<int>>;
-
-HostVector filled_on_host(int size, double value) {
-  const HostVector vector("vector", size);
-  Kokkos::deep_copy(Host(), vector, value);
-  return vector;
-}
-
 void host_triad(benchmark::State& state) {
-  const HostVector a = filled_on_host(on_host, 0);
-  const HostVector b = filled_on_host(on_host, 1);
-  const HostVector c = filled_on_host(on_host, 2);
+  const auto a = filled<Host>(on_host, 0);
+  const auto b = filled<Host>(on_host, 1);
+  const auto c = filled<Host>(on_host, 2);
   for (auto _ : state) {
     Kokkos::parallel_for(
-        "triad", HostRange(0, on_host), KOKKOS_LAMBDA(int i) { a(i) = b(i) + 3 * c(i); });
+        "triad", RangeOn<Host>(0, on_host), KOKKOS_LAMBDA(int i) { a(i) = b(i) + 3 * c(i); });
     Host().fence();
   }
   if (a(on_host - 1) != 7) state.SkipWithError("wrong answer");
 }
 
-void host_sum(benchmark::State& state, int size) {
-  const HostVector x = filled_on_host(size, 1);
-  double total = 0;
-  for (auto _ : state) {
-    Kokkos::parallel_reduce(
-        "sum", HostRange(0, size), KOKKOS_LAMBDA(int i, double& part) { part += x(i); }, total);
-  }
-  if (total != size) state.SkipWithError("wrong answer");
-}
-void host_small_sum(benchmark::State& state) { host_sum(state, small); }
-void host_large_sum(benchmark::State& state) { host_sum(state, on_host); }
+void host_small_sum(benchmark::State& state) { sum<Host>(state, small); }
+void host_large_sum(benchmark::State& state) { sum<Host>(state, on_host); }
 
 BENCHMARK(launch);
 BENCHMARK(small_sum);
