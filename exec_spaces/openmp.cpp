@@ -46,7 +46,7 @@ class OpenMPWorkers final : public Workers {
 
   Masks choose_masks() const {
     if (!needs_masks_) return Masks::unchanged;
-    return inside_queue ? Masks::set_for_good : Masks::set_for_launch;
+    return inside_queue || inside_partition_master ? Masks::set_for_good : Masks::set_for_launch;
   }
 
   void take_turn(Function function, void* context, Turn turn, Masks masks) const {

@@ -49,6 +49,11 @@ RankSlot::~RankSlot() {
   }
 }
 
+void give_back(RankSlot& slot) {
+  std::uint64_t holder = RankSlot::a_thread;
+  std::atomic_ref(slot.holder).compare_exchange_strong(holder, RankSlot::nobody);
+}
+
 int take_rank_slot(RankSlot* slots, int count, std::size_t payload_bytes) {
   if (count == 0) {
     fail("A random pool or ScatterView is used before it was given a seed or a View.");

@@ -33,6 +33,9 @@ struct alignas(128) RankSlot {
 /// `count` for each step along it.
 __attribute__((cold)) int take_rank_slot(RankSlot* slots, int count, std::size_t payload_bytes);
 
+/// Frees a slot that a thread took outside any kernel. The next holder acquires what it wrote.
+__attribute__((cold)) void give_back(RankSlot& slot);
+
 /// The slot of an index follows from its rank, so it is the same on every run.
 template <class Space>
 class RankSlots {
@@ -66,13 +69,9 @@ class RankSlots {
     return number;
   }
 
-  /// Only a thread outside any kernel has anything to give back. The next holder acquires what it
-  /// wrote.
-  COHORT_FUNCTION void release(int number) const {
-    std::uint64_t* const holder = &(*this)[number].holder;
-    if (__builtin_expect(cohort::atomic_load(holder) == RankSlot::a_thread, 0)) {
-      hardware::store_release(holder, RankSlot::nobody);
-    }
+  /// Only a thread outside any kernel has anything to give back.
+  COHORT_FUNCTION void release([[maybe_unused]] int number) const {
+    COHORT_IF_ON_HOST((if (__builtin_expect(rank_key == 0, 0)) give_back((*this)[number]);))
   }
 
  private:

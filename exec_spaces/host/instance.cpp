@@ -269,13 +269,14 @@ void HostRegistry::start(const char* name, Placement where, Threading threading)
   space.name = name;
   space.threading = threading;
   placement = std::move(where);
-  default_instance();
+  generation = fork_generation();
+  set_default(std::make_shared<Instance>(space, *placement), name);
 }
 
 Instance& HostRegistry::default_instance() {
   SpaceInstance* instance = Registry::default_instance();
   if (instance == nullptr) {
-    if (!is_running() || !placement) fail_not_running("use the space", space.name);
+    if (!is_running() || !placement || generation == fork_generation()) fail_not_running("use the space", space.name);
     instance = &set_default(std::make_shared<Instance>(space, *placement), space.name);
   }
   return static_cast<Instance&>(*instance);
@@ -283,7 +284,7 @@ Instance& HostRegistry::default_instance() {
 
 HostRegistry& registry(Kind kind) {
   static HostRegistry* const all = new HostRegistry[3]{
-      {{}, {Kind::serial}, {}}, {{}, {Kind::openmp}, {}}, {{}, {Kind::threads}, {}}};
+      {{}, {Kind::serial}}, {{}, {Kind::openmp}}, {{}, {Kind::threads}}};
   return all[std::min(static_cast<int>(kind), 2)];
 }
 

@@ -103,7 +103,8 @@ struct HostRegistry : Registry {
   Instance& default_instance();
 
   SpaceFacts space;
-  std::optional<Placement> placement;  ///< Of the default instance.
+  std::optional<Placement> placement = {};  ///< Of the default instance.
+  unsigned generation = fork_generation();  ///< Of the process that called start().
 };
 
 HostRegistry& registry(Kind kind);
