@@ -26,7 +26,7 @@ Host one_partition(const Host& parent = Host()) { return partition_space(parent,
 void count_slowly(const Host& space, const Cell& cell, const Host& held = Host()) {
   parallel_for(Range(space, 0, 1), [cell, held](int) {
     usleep(30'000);
-    ++cell();
+    atomic_inc(&cell());
   });
 }
 
@@ -52,7 +52,7 @@ TEST(Order, AFenceInPartitionMasterWaitsForOtherPartitions) {
   const Cell x("x"), y("y");
   const Host side = one_partition();
   count_slowly(side, x);
-  host_task(side, [=] { usleep(30'000), ++x(); });
+  host_task(side, [=] { usleep(30'000), atomic_inc(&x()); });
   std::latch both_have_fenced(2);
   partition_master(Host(), [&](int id, int) {
     EXPECT_EQ(read_by_copy(x), 2);
@@ -105,9 +105,9 @@ TEST(Order, PartitionsThatHoldEachOtherCanBeDropped) {
   for (const bool first_waits : {false, true}) {
     const auto parts = partition_space(Serial(), 1, 1);
     const Serial a = parts[first_waits], b = parts[!first_waits];
-    host_task(a, [x, b] { usleep(30'000), ++x(); });
+    host_task(a, [x, b] { usleep(30'000), atomic_inc(&x()); });
     b.wait_for(a);
-    host_task(b, [x, a] { ++x(); });
+    host_task(b, [x, a] { atomic_inc(&x()); });
     a.wait_for(b);
   }
   {
