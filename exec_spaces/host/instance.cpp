@@ -276,15 +276,16 @@ void HostRegistry::start(const char* name, Placement where, Threading threading)
 Instance& HostRegistry::default_instance() {
   SpaceInstance* instance = Registry::default_instance();
   if (instance == nullptr) {
-    if (!is_running() || !placement || generation == fork_generation()) fail_not_running("use the space", space.name);
+    if (!is_running() || !placement || generation == fork_generation())
+      fail_not_running("use the space", space.name);
     instance = &set_default(std::make_shared<Instance>(space, *placement), space.name);
   }
   return static_cast<Instance&>(*instance);
 }
 
 HostRegistry& registry(Kind kind) {
-  static HostRegistry* const all = new HostRegistry[3]{
-      {{}, {Kind::serial}}, {{}, {Kind::openmp}}, {{}, {Kind::threads}}};
+  static HostRegistry* const all =
+      new HostRegistry[3]{{{}, {Kind::serial}}, {{}, {Kind::openmp}}, {{}, {Kind::threads}}};
   return all[std::min(static_cast<int>(kind), 2)];
 }
 
