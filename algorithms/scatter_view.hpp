@@ -60,9 +60,13 @@ struct ScatterValue {
   T& target;
 
   COHORT_FUNCTION void update(const T& value) const {
+    COHORT_MAY_COLLIDE();
     Op::template apply<atomically>(target, value);
   }
-  COHORT_FUNCTION T& reference() const { return target; }
+  COHORT_FUNCTION T& reference() const {
+    COHORT_MAY_COLLIDE();
+    return target;
+  }
 
   COHORT_FUNCTION void operator+=(const T& value) const
     requires std::is_same_v<Op, ScatterSum>
@@ -85,7 +89,7 @@ struct ScatterValue {
     if constexpr (atomically) {
       cohort::atomic_div(&target, value);
     } else {
-      target /= value;
+      reference() /= value;
     }
   }
 };

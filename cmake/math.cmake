@@ -16,9 +16,11 @@ if(NOT COHORT_ENABLE_VECTOR_MATH)
   return()
 endif()
 
-# Two flags for g++, which tools built on clang reject. The first gives usual arguments a path of
-# their own. Without the second it builds each integer constant of a pack in three instructions.
-if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND COHORT_ENABLE_VECTORIZER_FLAGS)
+# Two flags for g++, which tools built on clang reject, so a Debug build leaves them out.
+# The first gives usual arguments a path of their own. Without the second it builds each integer
+# constant of a pack in three instructions.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND COHORT_ENABLE_VECTORIZER_FLAGS
+   AND NOT CMAKE_BUILD_TYPE STREQUAL "Debug")
   set(separate_paths --param=max-jump-thread-duplication-stmts=300)
   set(load_constants -mtune-ctrl=^inter_unit_moves_to_vec)
 endif()

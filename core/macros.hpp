@@ -90,6 +90,17 @@
 #endif
 #endif
 
+/// Lets g++ vectorise a function's loops at -O2 as it does at -O3. As a flag, this would stop tools
+/// that are built on clang. A function takes one such attribute, so COHORT_OPTIMIZE adds options.
+#if defined(COHORT_ENABLE_VECTORIZER_FLAGS) && defined(COHORT_ENABLE_VECTOR_MATH) && \
+    defined(__OPTIMIZE__) && !defined(__clang__) && !defined(__CUDACC__) && !defined(__NVCOMPILER)
+#define COHORT_OPTIMIZE(...) __attribute__((optimize("vect-cost-model=dynamic", __VA_ARGS__)))
+#define COHORT_VECTORIZE_AT_O2 __attribute__((optimize("vect-cost-model=dynamic")))
+#else
+#define COHORT_OPTIMIZE(...) __attribute__((optimize(__VA_ARGS__)))
+#define COHORT_VECTORIZE_AT_O2
+#endif
+
 /// Has g++ unroll the next loop four times, and only once its vectoriser has seen it. The loop's
 /// condition may not call a function. Other compilers unroll unasked.
 #if defined(__clang__) || defined(__CUDACC__)
@@ -99,6 +110,16 @@
 #define COHORT_UNROLL_BY_4 _Pragma("GCC unroll 4")
 /// Keeps g++ from unrolling the next loop at all.
 #define COHORT_KEEP_LOOP_ON_HOST _Pragma("GCC unroll 1")
+#endif
+
+/// Tells g++ that no iteration of the next loop touches what another writes. clang's pragma for
+/// that would also let it reorder sums. COHORT_MAY_COLLIDE() takes the promise back, from inside.
+#if defined(COHORT_ENABLE_VECTOR_MATH) && !defined(__clang__) && !defined(__CUDACC__)
+#define COHORT_INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
+#define COHORT_MAY_COLLIDE() asm volatile("")
+#else
+#define COHORT_INDEPENDENT_ITERATIONS
+#define COHORT_MAY_COLLIDE() static_cast<void>(0)
 #endif
 
 /// Keeps a device compiler from unrolling the next loop, whose trips are too few to repay that.

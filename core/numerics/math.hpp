@@ -3,12 +3,14 @@
 
 #include <cohort/core/macros.hpp>
 #include <cohort/core/numerics/elementary/compiled.hpp>
+#include <cohort/core/numerics/speculation.hpp>
 #include <cohort/core/numerics/traits.hpp>
 #if defined(COHORT_ENABLE_VECTOR_MATH) && !COHORT_DEVICE_PASS
 #include <cohort/core/numerics/elementary/calls.hpp>
 #endif
 
 #include <cmath>
+#include <cstdint>
 #include <cstdlib>
 #include <numbers>
 #include <type_traits>
@@ -87,12 +89,26 @@ template <class... T>
 using Promoted = decltype((std::conditional_t<std::is_floating_point_v<T>, T, double>() + ...));
 
 /// x86 has no instruction for fmin and fmax, and a call to libm keeps a loop from vectorising.
-COHORT_FORCEINLINE_FUNCTION bool fmin_is_a_call() {
-#if defined(__x86_64__)
-  COHORT_HOST_OR_DEVICE((return true;), (return false;))
+/// clang inlines them by itself, and so does a speculative kernel.
+COHORT_ALWAYS_INLINE bool fmin_is_a_call() {
+#if defined(__x86_64__) && !defined(__clang__) && defined(COHORT_ENABLE_VECTOR_MATH)
+  return !may_speculate();
 #else
   return false;
 #endif
+}
+
+/// x < y, with no exception for a NaN. g++ 12 raises one when it vectorises std::isless.
+template <class T>
+COHORT_ALWAYS_INLINE bool is_quietly_less(T x, T y) {
+  if constexpr (sizeof(T) <= sizeof(double)) {
+    using Word = std::conditional_t<sizeof(T) == sizeof(float), std::uint32_t, std::uint64_t>;
+    const Word keep = Word{__builtin_isunordered(x, y) != 0} - 1;
+    return __builtin_bit_cast(T, __builtin_bit_cast(Word, x) & keep) <
+           __builtin_bit_cast(T, __builtin_bit_cast(Word, y) & keep);
+  } else {
+    return __builtin_isless(x, y);
+  }
 }
 
 #if COHORT_DEVICE_PASS
@@ -203,9 +219,11 @@ template <detail::Arithmetic A, detail::Arithmetic B>
 COHORT_FORCEINLINE_FUNCTION detail::Promoted<A, B> fmin(A a, B b) {
   const auto x = static_cast<detail::Promoted<A, B>>(a);
   const auto y = static_cast<detail::Promoted<A, B>>(b);
-  if (!detail::fmin_is_a_call()) return std::fmin(x, y);
-  const auto smaller = y < x ? y : x;
-  return std::isnan(x) ? y : smaller;
+  COHORT_IF_ON_HOST((if (detail::fmin_is_a_call()) {
+    const auto smaller = detail::is_quietly_less(x, y) ? x : y;
+    return std::isnan(y) ? x : smaller;
+  }))
+  return std::fmin(x, y);
 }
 
 /// The larger of two numbers. A NaN counts as missing.
@@ -213,9 +231,11 @@ template <detail::Arithmetic A, detail::Arithmetic B>
 COHORT_FORCEINLINE_FUNCTION detail::Promoted<A, B> fmax(A a, B b) {
   const auto x = static_cast<detail::Promoted<A, B>>(a);
   const auto y = static_cast<detail::Promoted<A, B>>(b);
-  if (!detail::fmin_is_a_call()) return std::fmax(x, y);
-  const auto larger = x < y ? y : x;
-  return std::isnan(x) ? y : larger;
+  COHORT_IF_ON_HOST((if (detail::fmin_is_a_call()) {
+    const auto larger = detail::is_quietly_less(y, x) ? x : y;
+    return std::isnan(y) ? x : larger;
+  }))
+  return std::fmax(x, y);
 }
 
 // Devices lack the standard library's versions of the rest.

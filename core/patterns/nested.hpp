@@ -134,12 +134,12 @@ COHORT_FORCEINLINE_FUNCTION void walk_strided(Axis axis, unsigned first, unsigne
 }
 
 /// Calls `target` for each point of the caller's share of `range`.
-template <class Walker, class Range, class Target>
+template <class Walker, bool AreIndependent = false, class Range, class Target>
 COHORT_FORCEINLINE_FUNCTION void walk_share(const Range& range, const Target& target) {
   const Group<Range> group{range.team};
   if constexpr (Group<Range>::on_host) {
     Walker rows(range.axes);
-    if (group.seek_share(rows, range.points())) detail::walk_rest(rows, target);
+    if (group.seek_share(rows, range.points())) detail::walk_rest<AreIndependent>(rows, target);
   } else {
     if constexpr (Range::rank == 1) {
       detail::walk_strided<typename Walker::index_type>(range.axes[0], group.rank(), group.size(),
@@ -233,10 +233,12 @@ COHORT_FORCEINLINE_FUNCTION auto scan_range(const Range& range, const Adapter& r
 
 }  // namespace detail
 
-/// Shares `range` out. There is no barrier at the end.
+/// Shares `range` out. There is no barrier at the end. The points of a vector range may run at
+/// the same time, even on a host.
 template <detail::Nested Range, class Functor>
 COHORT_FORCEINLINE_FUNCTION void parallel_for(const Range& range, const Functor& functor) {
-  detail::walk_share<detail::NestedRows<Range, Functor>>(
+  constexpr bool is_vector_range = (Range::level & detail::among_lanes) != 0;
+  detail::walk_share<detail::NestedRows<Range, Functor>, is_vector_range>(
       range, detail::called_on<typename detail::Group<Range>::Space>(functor));
 }
 

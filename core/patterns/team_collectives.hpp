@@ -143,6 +143,7 @@ COHORT_FORCEINLINE_FUNCTION detail::Once<Handle, false> PerThread(const Handle& 
 template <class Handle, bool WholeTeam, class Closure>
 COHORT_FORCEINLINE_FUNCTION void single(const detail::Once<Handle, WholeTeam>& once,
                                         const Closure& closure) {
+  COHORT_MAY_COLLIDE();
   if (once.is_mine()) detail::called_on<typename Handle::execution_space>(closure)();
   if constexpr (detail::has_vector_lanes<Handle>) once.team.impl_vector_barrier();
 }
@@ -151,6 +152,7 @@ COHORT_FORCEINLINE_FUNCTION void single(const detail::Once<Handle, WholeTeam>& o
 template <class Handle, bool WholeTeam, class Closure, class T>
 COHORT_FORCEINLINE_FUNCTION void single(const detail::Once<Handle, WholeTeam>& once,
                                         const Closure& closure, T& value) {
+  COHORT_MAY_COLLIDE();
   if (once.is_mine()) detail::called_on<typename Handle::execution_space>(closure)(value);
   detail::share_with_lanes(once.team, value);
   if constexpr (WholeTeam) once.team.impl_team_broadcast(value, 0);

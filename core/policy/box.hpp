@@ -175,7 +175,7 @@ inline constexpr int short_row = 8;
 /// Calls `target` for the points of the current run, and of the whole rows after it in its plane.
 /// Told that they are short, a compiler unrolls them and spares them a vector loop's checks.
 COHORT_MAY_CALL_HOST
-template <bool AreShort, class Walker, class Target>
+template <bool AreShort, bool AreIndependent, class Walker, class Target>
 COHORT_FORCEINLINE_FUNCTION void walk_plane(Walker& rows, const Target& target) {
   const auto begin = rows.begin;
   const auto end = rows.end;
@@ -184,6 +184,10 @@ COHORT_FORCEINLINE_FUNCTION void walk_plane(Walker& rows, const Target& target) 
       for (int k = 0; k != short_row - 1 && k != static_cast<int>(end - begin); ++k) {
         rows.call(target, static_cast<typename Walker::index_type>(begin + k));
       }
+    } else if constexpr (AreIndependent) {  // NOLINT(bugprone-branch-clone): the pragmas differ.
+      COHORT_INDEPENDENT_ITERATIONS
+      COHORT_UNROLL_BY_4
+      for (auto i = begin; may_wrap<decltype(i)> ? i != end : i < end; ++i) rows.call(target, i);
     } else {
       COHORT_UNROLL_BY_4
       for (auto i = begin; may_wrap<decltype(i)> ? i != end : i < end; ++i) rows.call(target, i);
@@ -192,18 +196,19 @@ COHORT_FORCEINLINE_FUNCTION void walk_plane(Walker& rows, const Target& target) 
   }
 }
 
-/// Calls `target` for each point that `rows` has still to walk.
+/// Calls `target` for each point that `rows` has still to walk. Only a policy that promises
+/// independent points may set `AreIndependent`.
 COHORT_MAY_CALL_HOST
-template <class Walker, class Target>
+template <bool AreIndependent = false, class Walker, class Target>
 COHORT_FORCEINLINE_FUNCTION void walk_rest(Walker& rows, const Target& target) {
   while (rows.next()) {
     if constexpr (Walker::rank > 1) {
       if (detail::indices_between(rows.begin, rows.end) < short_row) {
-        detail::walk_plane<true>(rows, target);
+        detail::walk_plane<true, AreIndependent>(rows, target);
         continue;
       }
     }
-    detail::walk_plane<false>(rows, target);
+    detail::walk_plane<false, AreIndependent>(rows, target);
   }
 }
 

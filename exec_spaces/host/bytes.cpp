@@ -121,7 +121,7 @@ struct Transfer {
     if (bytes == 0) return;
     if (bytes <= 2 * page_bytes && !space.impl_instance().is_deferred())
       return source.write(to, 0, bytes);
-    static constexpr Code code = {Pattern::for_each, work, copier_of<Transfer>, true};
+    static constexpr Code code = {Pattern::for_each, {work, work}, copier_of<Transfer>, true};
     static constinit Site site;
     Job job{.code = &code, .site = &site, .functor = this, .points = divide_up(bytes, unit)};
     enqueue(space, "cohort::deep_copy", job, false);

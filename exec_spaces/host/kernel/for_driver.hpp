@@ -2,14 +2,15 @@
 #pragma once
 
 #include <cohort/exec_spaces/host/kernel/job.hpp>
+#include <cohort/exec_spaces/host/kernel/versions.hpp>
 #include <cohort/exec_spaces/host/kernel/walkers.hpp>
 
 namespace cohort::detail::host {
 
 template <class Walker, class Tag, class Functor>
 struct ForDriver {
-  COHORT_INLINE_KERNEL static void work(const void* COHORT_RESTRICT shared, const Job& /*job*/,
-                                        Share& share) {
+  COHORT_VECTORIZE_AT_O2 COHORT_INLINE_KERNEL static void work(const void* COHORT_RESTRICT shared,
+                                                               const Job& /*job*/, Share& share) {
     const auto& functor = functor_at<Functor>(shared);
     const Untagged<Tag, Functor> target{functor};
     while (share.next()) {
@@ -18,7 +19,7 @@ struct ForDriver {
     }
   }
 
-  static constexpr Code code = {Pattern::for_each, work, copier_of<Functor>,
+  static constexpr Code code = {Pattern::for_each, versions_of<work>, copier_of<Functor>,
                                 copied_per_thread<Functor>};
 };
 

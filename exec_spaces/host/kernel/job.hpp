@@ -35,17 +35,27 @@ inline constexpr Copier copier_of = {
     [](const void* object) -> void* { return ::new T(*static_cast<const T*>(object)); },
     [](void* copy) { ::delete static_cast<T*>(copy); }};
 
+/// Runs every piece that share.next() gives. The kernel uses a copy of the functor that nothing
+/// else can reach, so `functor`, which is job.functor, may be declared restrict.
+using Work = void (*)(const void* functor, const Job& job, Share& share);
+
+/// See kernel/versions.hpp.
+struct Versions {
+  Work speculative;
+  Work plain;
+};
+
 /// The code of a kernel. Only reductions and scans have the members from `grouping` on.
 struct Code {
   Pattern pattern;
-  /// Runs every piece that share.next() gives. The kernel uses a copy of the functor that nothing
-  /// else can reach, so `functor`, which is job.functor, may be declared restrict.
-  void (*work)(const void* functor, const Job& job, Share& share);
+  Versions work;
   Copier functor;
   /// If not, work() expects a copy of the functor whose Views borrow.
   bool copies_functor;
 
   Grouping grouping = Grouping::exact;
+  /// Whether leaves of one point need the plain version; see remainders_round_alike.
+  bool needs_long_leaves = false;
   Copier reduction = {};
   /// Constructs the identity in raw memory.
   void (*init)(const Job& job, void* raw) = nullptr;

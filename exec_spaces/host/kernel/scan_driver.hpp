@@ -20,8 +20,8 @@ struct ScanDriver {
   using Operations = Values<Functor, Adapter>;
   static constexpr bool is_exact = Adapter::grouping == Grouping::exact;
 
-  COHORT_INLINE_KERNEL static void work(const void* COHORT_RESTRICT shared, const Job& job,
-                                        Share& share) {
+  COHORT_VECTORIZE_AT_O2 COHORT_INLINE_KERNEL static void work(const void* COHORT_RESTRICT shared,
+                                                               const Job& job, Share& share) {
     const auto& functor = functor_at<Functor>(shared);
     const Operations values{functor, *static_cast<const Adapter*>(job.reduction)};
     while (share.next()) {
@@ -123,8 +123,8 @@ struct ScanDriver {
   }
 
   static constexpr Code code = [] {
-    Code result =
-        Operations::code(Pattern::scan, work, is_exact ? Grouping::exact : Grouping::ordered);
+    Code result = Operations::code(Pattern::scan, {work, work},
+                                   is_exact ? Grouping::exact : Grouping::ordered);
     result.spread_carry = spread_carry;
     return result;
   }();

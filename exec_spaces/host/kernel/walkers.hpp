@@ -41,6 +41,11 @@ class LeagueWalker : public BoxWalker<int, 1, true> {
   bool shares_scratch_;
 };
 
+template <class Walker>
+inline constexpr bool is_league = false;
+template <class Member>
+inline constexpr bool is_league<LeagueWalker<Member>> = true;
+
 template <class Policy, class Functor, class Tail>
 auto walker_type() {
   if constexpr (LeaguePolicy<Policy>) {

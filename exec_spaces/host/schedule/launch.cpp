@@ -1,4 +1,5 @@
 #include <cohort/core/error.hpp>
+#include <cohort/core/numerics/speculation.hpp>
 #include <cohort/exec_spaces/host/schedule/launch.hpp>
 #include <cohort/exec_spaces/host/schedule/scheduler.hpp>
 
@@ -35,7 +36,8 @@ Launch::Launch(Workplace& workplace, const Job& job, const Plan& plan, std::uint
       plan_(&plan),
       pieces_(plan.pieces),
       first_piece_(pieces_.count()),
-      first_key_(first_key) {
+      first_key_(first_key),
+      caller_traps_(traps_are_on()) {
   if (job.code->pattern == Pattern::scan) job.code->init(job, scratch().pool_reduce(0));
 }
 

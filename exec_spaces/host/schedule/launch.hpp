@@ -62,6 +62,7 @@ class Launch {
   /// A thread whose share takes longer than this says so; see CostModel::watch_ns.
   std::int64_t watch_ns_ = 0;
   std::uint64_t first_key_;
+  std::uint64_t caller_traps_;  ///< 0 or 1, in a word that leaves no gap.
 };
 
 }  // namespace cohort::detail::host

@@ -36,6 +36,10 @@ constexpr std::uint64_t free_bytes = 1 << 20;
 
 }  // namespace tree
 
+std::uint64_t row_of(const Job& job) {
+  return static_cast<std::uint64_t>(job.axes[job.left_is_fastest ? 0 : job.rank - 1].extent);
+}
+
 /// The points in a leaf. If a leaf's points are summed in `group`s, it holds whole ones. In a box
 /// with short enough rows, it holds whole rows.
 std::uint64_t leaf_of(const Job& job, std::uint64_t group) {
@@ -56,18 +60,22 @@ std::uint64_t leaf_of(const Job& job, std::uint64_t group) {
     return std::max(leaf, std::min(repaid, divide_up(points, few)));
   }
 
-  const auto row =
-      static_cast<std::uint64_t>(job.axes[job.left_is_fastest ? 0 : job.rank - 1].extent);
+  const std::uint64_t row = row_of(job);
   const std::uint64_t step = row <= leaf ? row : group;
   leaf = divide_up(leaf, step) * step;
   // Rounding up may not leave more than a tenth of that many threads without a leaf.
   return leaf * leaves <= points + points / 9 || leaf == step ? leaf : leaf - step;
 }
 
-/// Where no tree sizes the leaves, a long range is cut at whole vectors and cache lines.
+/// Where no tree sizes the leaves, a long range is cut at whole vectors and cache lines. Each
+/// point is then in a vector, or in a loop's remainder, whatever the number of threads.
 void align_pieces(const Job& job, Plan& plan) {
-  if (job.rank != 1 || job.team_size != 0 || job.chunk != 0) return;
+  if (job.team_size != 0 || job.chunk != 0) return;
   const int bits = job.points >= 512 * plan.teams ? 4 : job.points >= 128 * plan.teams ? 3 : 0;
+  if (job.rank != 1) {
+    if (bits == 4) plan.aligned_row = row_of(job);
+    return;
+  }
   plan.leaf = std::uint64_t{1} << bits;
   plan.units = (job.points + plan.leaf - 1) >> bits;
 }

@@ -47,7 +47,13 @@ struct Plan {
 
   Plan(const Job& job, int threads);
 
+  /// The nearest cut at or before `point` that leaves whole vectors of its row behind it.
+  std::uint64_t whole_vectors(std::uint64_t point) const {
+    return point - point % aligned_row % 16;
+  }
+
   std::uint64_t leaf = 1;
+  std::uint64_t aligned_row = 0;  ///< The length of a box's rows, if they are cut at whole vectors.
   std::uint64_t units = 0;
   std::uint64_t tiles = 0;  ///< 0 unless the units are tiles.
   std::uint32_t teams = 1;  ///< A kernel without teams has teams of one thread.

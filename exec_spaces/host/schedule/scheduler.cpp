@@ -1,3 +1,4 @@
+#include <cohort/core/numerics/speculation.hpp>
 #include <cohort/core/runtime/thread_state.hpp>
 #include <cohort/exec_spaces/host/schedule/scheduler.hpp>
 #include <cohort/exec_spaces/host/schedule/stealing.hpp>
@@ -59,7 +60,15 @@ void Scheduler::work() {
       rank_key = key;
     }
   } scope;
-  job_.code->work(job_.functor, job_, *this);
+  const Versions& versions = job_.code->work;
+  (may_speculate() ? versions.speculative : versions.plain)(job_.functor, job_, *this);
+}
+
+/// The two versions may fuse multiplies and adds differently, so all threads follow a caller that
+/// traps.
+bool Scheduler::may_speculate() const {
+  if (job_.code->needs_long_leaves && leaf == 1) return false;
+  return launch_.caller_traps_ == 0 && (is_only_thread_ || !traps_are_on());
 }
 
 bool Scheduler::advance() {
@@ -166,6 +175,10 @@ void Scheduler::describe_points(std::uint64_t end) {
   first = unit_ * leaf;
   last = std::min(end * leaf, job_.points);
   unit_ = end;
+  if (plan_.aligned_row != 0) {
+    first = plan_.whole_vectors(first);
+    last = plan_.whole_vectors(last);
+  }
 }
 
 void Scheduler::describe_tile() {

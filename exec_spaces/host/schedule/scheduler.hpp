@@ -27,6 +27,7 @@ class Scheduler : public Share {
  private:
   static constexpr std::uint64_t none = ~std::uint64_t{0};
 
+  bool may_speculate() const;
   bool take_alone();
   bool is_worth_going_on_alone();
   bool take_piece();

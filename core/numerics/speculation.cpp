@@ -1,0 +1,22 @@
+#include <cohort/core/numerics/speculation.hpp>
+
+#if defined(__x86_64__)
+#include <xmmintrin.h>
+#else
+#include <cfenv>
+#endif
+
+namespace cohort::detail {
+
+bool traps_are_on() noexcept {
+#if defined(__x86_64__)
+  // fegetexcept reads only the x87 unit's masks, and programs also set these alone.
+  return _MM_GET_EXCEPTION_MASK() != _MM_MASK_MASK;
+#else
+  return fegetexcept() > 0;
+#endif
+}
+
+bool speculation_witness() noexcept { return true; }
+
+}  // namespace cohort::detail

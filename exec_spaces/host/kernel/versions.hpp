@@ -1,0 +1,60 @@
+// The two versions of a kernel's loop: one that may speculate (core/numerics/speculation.hpp), and
+// a plain one. Scheduler::may_speculate chooses.
+#pragma once
+
+#include <cohort/core/numerics/speculation.hpp>
+#include <cohort/exec_spaces/host/kernel/job.hpp>
+
+namespace cohort::detail::host {
+
+/// g++ fuses multiplies and adds after it has vectorised, so a speculative loop's vectors and its
+/// scalar remainder may round differently. A reduction that may be cut at any point must not
+/// speculate then. clang fuses them first.
+#ifdef __clang__
+inline constexpr bool remainders_round_alike = true;
+#else
+inline constexpr bool remainders_round_alike = false;
+#endif
+
+#if !COHORT_CAN_SPECULATE || defined(__NO_TRAPPING_MATH__)
+
+template <Work work>
+inline constexpr Versions versions_of = {work, work};
+
+#elif defined(__clang__)
+
+template <Work work>
+__attribute__((flatten)) void speculative(const void* COHORT_RESTRICT functor, const Job& job,
+                                          Share& share) {
+  if (speculation_witness()) work(functor, job, share);
+}
+
+/// clang speculates unless it is told not to.
+template <Work work>
+__attribute__((flatten)) void plain(const void* COHORT_RESTRICT functor, const Job& job,
+                                    Share& share) {
+#pragma clang fp exceptions(maytrap)
+  work(functor, job, share);
+}
+
+template <Work work>
+inline constexpr Versions versions_of = {speculative<work>, plain<work>};
+
+#else
+
+/// Only `flatten` makes g++ inline code into a function with other floating-point options.
+template <Work work>
+COHORT_OPTIMIZE("no-trapping-math")
+__attribute__((flatten)) void speculative(const void* COHORT_RESTRICT functor, const Job& job,
+                                          Share& share) {
+  // A function without any arithmetic would take on the options of the first that it inlines.
+  if (__builtin_constant_p(static_cast<double>(job.points) + 1)) __builtin_trap();
+  work(functor, job, share);
+}
+
+template <Work work>
+inline constexpr Versions versions_of = {speculative<work>, work};
+
+#endif
+
+}  // namespace cohort::detail::host
