@@ -17,9 +17,14 @@
 namespace {
 
 using Space = cohort::DefaultHostExecutionSpace;
-template <class T>
-using Numbers = cohort::View<T*, cohort::HostSpace>;
 using Teams = cohort::TeamPolicy<Space>;
+
+/// A View without the emulator's check on each access, which would keep kernels scalar.
+template <class T>
+struct Numbers : cohort::View<T*, cohort::HostSpace> {
+  using cohort::View<T*, cohort::HostSpace>::View;
+  T& operator()(int i) const { return this->data()[i]; }
+};
 
 constexpr int count = 1003;
 constexpr int trapped = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW;
@@ -251,7 +256,8 @@ TEST(SameBits, ASumIsTheSameOnOneThread) {
 TEST(VectorRange, UpdatesThatMayCollideAreAllMade) {
   const auto bin = tabulate<int>(count, [](int i) { return i % 3; });
   const Numbers<double> atomically("atomically", 3), singly("singly", 3), scattered("scattered", 3);
-  const cohort::ScatterView<double*, cohort::LayoutRight, cohort::Serial> scatter(scattered);
+  const cohort::View<double*, cohort::HostSpace> target = scattered;
+  const cohort::ScatterView<double*, cohort::LayoutRight, cohort::Serial> scatter(target);
   cohort::parallel_for(cohort::TeamPolicy<cohort::Serial>(1, 1), [=](const auto& team) {
     const auto range = cohort::ThreadVectorRange(team, 999);
     const auto access = scatter.access();
@@ -261,7 +267,7 @@ TEST(VectorRange, UpdatesThatMayCollideAreAllMade) {
       cohort::single(cohort::PerThread(team), [&] { singly(bin(i)) += 1; });
     });
   });
-  cohort::contribute(scattered, scatter);
+  cohort::contribute(target, scatter);
   for (const auto& sums : {atomically, singly, scattered}) {
     for (int k = 0; k != 3; ++k) EXPECT_EQ(sums(k), 333) << sums.label();
   }
