@@ -11,7 +11,6 @@ namespace cohort::detail {
 
 /// A point in a queue's order. It stays valid after the queue has gone.
 struct Milestone {
-  const void* queue = nullptr;    ///< Tells queues apart; never dereferenced.
   std::function<bool()> reached;  ///< Never blocks.
   std::function<void()> wait;     ///< Returns early if waiting would deadlock the caller.
   /// For a host partition, the next_stamp() of its latest submission; otherwise 0.

@@ -111,7 +111,7 @@ void Instance::add_pending(std::vector<Milestone>& milestones) {
   timeline->update();
   const std::uint64_t end = timeline->end();
   if (timeline->reached(end)) return;
-  milestones.push_back({timeline.get(), [line = timeline, end] { return line->reached(end); },
+  milestones.push_back({[line = timeline, end] { return line->reached(end); },
                         [line = timeline, end] { line->await(end); }});
 }
 

@@ -201,7 +201,7 @@ std::optional<Milestone> Instance::pending() {
     const auto self = weak.lock();
     if (self && self->is_ours() && self->is_deferred()) self->queue_->await(end);
   };
-  return Milestone{this, reached, wait, queue_->stamp()};
+  return Milestone{reached, wait, queue_->stamp()};
 }
 
 /// What a partition's own thread has sent to it has run already.

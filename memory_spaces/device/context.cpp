@@ -41,7 +41,7 @@ struct DeviceWaits {
   /// Reached when a wait that begins from now on has ended.
   Milestone next() {
     const auto reached = [this, before = begun.load()] { return ended > before; };
-    return {this, reached, [this, reached] {
+    return {reached, [this, reached] {
               try {
                 if (!reached() && may_call_vendor()) wait();
               } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch)
