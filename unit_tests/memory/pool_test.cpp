@@ -34,8 +34,7 @@ class ManualQueue : public cohort::detail::Queue {
   void join_global_fence() override { *done_ = true; }
   void add_pending(std::vector<cohort::detail::Milestone>& milestones) override {
     if (*done_) return;
-    milestones.push_back(
-        {this, [done = done_] { return *done; }, [done = done_] { *done = true; }});
+    milestones.push_back({[done = done_] { return *done; }, [done = done_] { *done = true; }});
   }
 
  private:
