@@ -29,7 +29,7 @@ class LeagueWalker : public BoxWalker<int, 1, true> {
                         0) {}
 
   template <class Target>
-  COHORT_ALWAYS_INLINE void call(const Target& target, int league_rank) const {
+  COHORT_INLINE_KERNEL COHORT_ALWAYS_INLINE void call(const Target& target, int league_rank) const {
     Member member = member_.impl_at(league_rank);
     target(member);
     // The next league rank uses the same memory.

@@ -15,15 +15,12 @@
 #if defined(NDEBUG) && !defined(KOKKOS_ENABLE_DEBUG)
 #define KOKKOS_ASSERT(...)
 #else
-#define COHORT_QUOTE(text) #text
-#define COHORT_QUOTE_VALUE(macro) COHORT_QUOTE(macro)
 // A block, because programs write it both with and without a semicolon.
-#define KOKKOS_ASSERT(...)                                                                   \
-  {                                                                                          \
-    if (!bool(__VA_ARGS__)) {                                                                \
-      ::cohort::abort(__FILE__                                                               \
-                      ":" COHORT_QUOTE_VALUE(__LINE__) ": assertion failed: " #__VA_ARGS__); \
-    }                                                                                        \
+#define KOKKOS_ASSERT(...)                                                                      \
+  {                                                                                             \
+    if (!bool(__VA_ARGS__)) {                                                                   \
+      ::cohort::abort(__FILE__ ":" COHORT_QUOTE(__LINE__) ": assertion failed: " #__VA_ARGS__); \
+    }                                                                                           \
   }
 #endif
 #define KOKKOS_EXPECTS(...) KOKKOS_ASSERT(__VA_ARGS__)
