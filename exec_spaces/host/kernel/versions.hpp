@@ -42,13 +42,14 @@ inline constexpr Versions versions_of = {speculative<work>, plain<work>};
 
 #else
 
-/// Only `flatten` makes g++ inline code into a function with other floating-point options.
+/// g++ inlines code into a function with other floating-point options only under `flatten`, which
+/// is what COHORT_INLINE_KERNEL means.
 template <Work work>
 COHORT_OPTIMIZE("no-trapping-math")
-__attribute__((flatten)) void speculative(const void* COHORT_RESTRICT functor, const Job& job,
-                                          Share& share) {
+COHORT_INLINE_KERNEL
+    void speculative(const void* COHORT_RESTRICT functor, const Job& job, Share& share) {
   // A function without any arithmetic would take on the options of the first that it inlines.
-  if (__builtin_constant_p(static_cast<double>(job.points) + 1)) __builtin_trap();
+  if (__builtin_constant_p(static_cast<double>(job.points) + 1)) asm("");
   work(functor, job, share);
 }
 
