@@ -74,6 +74,8 @@ class Rows<Index, Rank, LeftIsFastest, std::index_sequence<R...>> {
  public:
   using index_type = Index;
   static constexpr std::size_t rank = Rank;
+  /// Whether a row's loop is unrolled whatever its size. Among nested loops that multiplies code.
+  static constexpr bool is_unrolled = false;
 
   Index begin = 0;
   Index end = 0;
@@ -186,10 +188,11 @@ COHORT_FORCEINLINE_FUNCTION void walk_plane(Walker& rows, const Target& target) 
       }
     } else if constexpr (AreIndependent) {  // NOLINT(bugprone-branch-clone): the pragmas differ.
       COHORT_INDEPENDENT_ITERATIONS
+      for (auto i = begin; may_wrap<decltype(i)> ? i != end : i < end; ++i) rows.call(target, i);
+    } else if constexpr (Walker::is_unrolled) {
       COHORT_UNROLL_BY_4
       for (auto i = begin; may_wrap<decltype(i)> ? i != end : i < end; ++i) rows.call(target, i);
     } else {
-      COHORT_UNROLL_BY_4
       for (auto i = begin; may_wrap<decltype(i)> ? i != end : i < end; ++i) rows.call(target, i);
     }
     if (more == 0) break;

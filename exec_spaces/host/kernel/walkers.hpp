@@ -13,6 +13,8 @@ namespace cohort::detail::host {
 
 template <class Index, std::size_t Rank, bool LeftIsFastest>
 struct BoxWalker : Rows<Index, Rank, LeftIsFastest> {
+  static constexpr bool is_unrolled = true;
+
   COHORT_ALWAYS_INLINE explicit BoxWalker(const Share& share) : BoxWalker::Rows(share.axes) {
     this->seek(share.first, share.first);
   }
@@ -22,6 +24,8 @@ struct BoxWalker : Rows<Index, Rank, LeftIsFastest> {
 template <class Member>
 class LeagueWalker : public BoxWalker<int, 1, true> {
  public:
+  static constexpr bool is_unrolled = false;
+
   explicit LeagueWalker(const Share& share)
       : BoxWalker(share),
         member_(*share.team, static_cast<int>(share.axes[0].extent)),

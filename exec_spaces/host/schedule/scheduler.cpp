@@ -107,8 +107,12 @@ bool Scheduler::take_alone() {
   }
   if (end_ == plan_.pieces.start(piece_ + 1)) play(++piece_);
   end_ = plan_.pieces.start(piece_ + 1);
-  if (is_timed_ && unit_ == 0) end_ = CostModel::trial_units(end_, plan_.leaf);
+  if (is_timed_ && unit_ == 0) end_ = trial_end();
   return true;
+}
+
+std::uint64_t Scheduler::trial_end() const {
+  return CostModel::trial_units(plan_.pieces.start(1), plan_.leaf);
 }
 
 /// Checks now and then that the kernel is as cheap as predicted, in any part of its range.
@@ -132,6 +136,10 @@ bool Scheduler::is_worth_going_on_alone() {
 }
 
 bool Scheduler::take_piece() {
+  if (end_ != piece_end_) {
+    end_ = piece_end_;
+    return true;
+  }
   const std::uint64_t pieces = launch_.pieces_left();
   const auto member = static_cast<std::uint64_t>(team_state_.rank);
   if (subtotals_ != nullptr) {
@@ -145,8 +153,10 @@ bool Scheduler::take_piece() {
   if (piece_ >= pieces) return false;
   play(is_dynamic ? team_ : launch_.first_piece_ + piece_);
   unit_ = launch_.piece_start(piece_);
-  end_ = launch_.piece_start(piece_ + 1);
+  end_ = piece_end_ = launch_.piece_start(piece_ + 1);
   units_taken_ += end_ - unit_;
+  // Where a loop is cut can change how its points round, so cut it where an inline launch would.
+  if (unit_ == 0 && !is_dynamic && job_.code->pattern != Pattern::scan) end_ = trial_end();
   if (job_.code->pattern == Pattern::reduce) {
     start_subtotals(launch_.subtotals(member * pieces + piece_), member * plan_.units + unit_);
   }

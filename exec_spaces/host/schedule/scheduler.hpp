@@ -29,6 +29,7 @@ class Scheduler : public Share {
 
   bool may_speculate() const;
   bool take_alone();
+  std::uint64_t trial_end() const;
   bool is_worth_going_on_alone();
   bool take_piece();
   std::uint64_t claim_dynamically();
@@ -55,6 +56,7 @@ class Scheduler : public Share {
   std::uint64_t piece_ = none;
   std::uint64_t unit_ = 0;  ///< The units [unit_, end_) of the piece are still to run.
   std::uint64_t end_ = 0;
+  std::uint64_t piece_end_ = 0;  ///< Beyond `end_` while a piece runs in two parts.
   std::uint64_t units_taken_ = 0;
   std::uint64_t victim_ = 0;  ///< How many teams after this one have no piece left to claim.
 
