@@ -11,9 +11,9 @@
 
 namespace cohort::detail::host {
 
-template <class Index, std::size_t Rank, bool LeftIsFastest>
+template <class Index, std::size_t Rank, bool LeftIsFastest, bool IsUnrolled = false>
 struct BoxWalker : Rows<Index, Rank, LeftIsFastest> {
-  static constexpr bool is_unrolled = true;
+  static constexpr bool is_unrolled = IsUnrolled;
 
   COHORT_ALWAYS_INLINE explicit BoxWalker(const Share& share) : BoxWalker::Rows(share.axes) {
     this->seek(share.first, share.first);
@@ -24,8 +24,6 @@ struct BoxWalker : Rows<Index, Rank, LeftIsFastest> {
 template <class Member>
 class LeagueWalker : public BoxWalker<int, 1, true> {
  public:
-  static constexpr bool is_unrolled = false;
-
   explicit LeagueWalker(const Share& share)
       : BoxWalker(share),
         member_(*share.team, static_cast<int>(share.axes[0].extent)),
@@ -55,8 +53,10 @@ auto walker_type() {
   if constexpr (LeaguePolicy<Policy>) {
     return std::type_identity<LeagueWalker<typename Policy::member_type>>();
   } else {
+    // A kernel that captures much is long. Unrolling would only make it slow to compile.
+    constexpr bool is_unrolled = sizeof(Functor) <= 512;
     return std::type_identity<BoxWalker<PolicyCounter<Policy, Functor, Tail>, Policy::rank,
-                                        Policy::impl_left_is_fastest>>();
+                                        Policy::impl_left_is_fastest, is_unrolled>>();
   }
 }
 
