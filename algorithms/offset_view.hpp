@@ -82,9 +82,10 @@ class OffsetView : public detail::ViewWrapper<View<Data, Properties...>> {
     }
     this->view_ = view_type(name, layout_up_to(ends));
   }
-  template <class Name>
+  /// The layout's type is deduced, so that a braced pair never counts as one.
+  template <class Name, std::convertible_to<array_layout> Layout>
     requires detail::Label<Name> || detail::Options<Name>
-  OffsetView(const Name& name, const array_layout& shape, const index_list_type& begins)
+  OffsetView(const Name& name, const Layout& shape, const index_list_type& begins)
       : OffsetView(view_type(name, shape), begins) {}
 
   /// Wraps memory that the caller owns. `ends` are one past the last indices.

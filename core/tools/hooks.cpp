@@ -125,8 +125,9 @@ void announce_end(Event& event) noexcept {
 }
 
 std::uint64_t begin_event(EventKind kind, std::string_view name, std::uint32_t device_id) {
-  const Event& event = open_event(std::make_unique<Event>(kind, name, device_id));
-  return event.tokens[std::size_t(ToolSlot::callbacks)].value_or(0);
+  return open_event(std::make_unique<Event>(kind, name, device_id))
+      .tokens[std::size_t(ToolSlot::callbacks)]
+      .value_or(0);
 }
 
 void begin_kernel(KernelKind kind, std::string_view label, const char* fallback_name,

@@ -74,7 +74,8 @@ struct Engine {
   static int vector_length_max() { return static_cast<int>(Handle().facts().warp_size); }
 
   static int scratch_size_max(int level) {
-    const vendor::DeviceFacts& device = Handle().facts();
+    const Handle instance;
+    const vendor::DeviceFacts& device = instance.facts();
     const std::size_t bytes =
         level == 0 ? device.shared_bytes - staging_bytes : device.memory_bytes / 16;
     return bytes < INT_MAX ? static_cast<int>(bytes) : INT_MAX;

@@ -123,7 +123,7 @@ TEST_F(SettingsTest, AnOverriddenVariableIsNotRead) {
   EXPECT_EQ(parse({"--kokkos-num-threads=2"}).num_threads, 2);
   const cohort::ScopeGuard first(InitializationSettings().set_num_threads(1));
   EXPECT_FALSE(cohort::detail::settings().pool_enabled);
-  EXPECT_NO_THROW(cohort::ScopeGuard());
+  EXPECT_NO_THROW(const cohort::ScopeGuard guard);
 }
 
 TEST_F(SettingsTest, AMisspeltNameGetsTheNearestRightOne) {
