@@ -41,7 +41,7 @@ COHORT_ALWAYS_INLINE V exp(V x) {
   constexpr Word<V> tiny = bits_of<V>(0x1p-60);
   const bool unusual =
       rarely_any(outside(magnitude_bits(x), tiny, bits_of<V>(exp_normal_limit<V>)));
-  const Scaled<V> parts = exp_parts(unusual ? moderated(x, tiny, bits_of<V>(exp_limit<V>)) : x);
+  const Scaled<V> parts = exp_parts(moderated_if(unusual, x, tiny, bits_of<V>(exp_limit<V>)));
   if (unusual) return keep_nan(x, scale(parts.mantissa, parts.exponent));
   return scale_result(parts.mantissa, parts.exponent);
 }
@@ -136,7 +136,7 @@ COHORT_ALWAYS_INLINE V pow(V x, V y) {
     constexpr Word<V> tiny = bits_of<V>(0x1p-66), huge = bits_of<V>(0x1p64);
     const bool unusual =
         rarely_any(is_not_positive_normal(x) || outside(magnitude_bits(y), tiny, huge));
-    const V moderate_y = unusual ? moderated(y, tiny, huge) : y;
+    const V moderate_y = moderated_if(unusual, y, tiny, huge);
     Sum<D> t = log_of_power(
         unusual ? split(x, log_table_start<V>) : split_normal<V>(bits(x), log_table_start<V>),
         convert<D>(moderate_y));

@@ -72,6 +72,16 @@ COHORT_ALWAYS_INLINE V moderated(V x, Word<V> low, Word<V> high) {
   return times_sign(reinterpret<V>(limited), bits(x));
 }
 
+/// The same, where only an unusual `x` can lie outside. Given a choice of two values, clang may
+/// compute with both, and the one that was not moderated would raise exceptions.
+template <class V>
+COHORT_ALWAYS_INLINE V moderated_if([[maybe_unused]] bool unusual, V x, Word<V> low, Word<V> high) {
+#if !defined(__clang__)
+  if (!unusual) return x;
+#endif
+  return moderated(x, low, high);
+}
+
 /// Adding this to a number rounds it to an integer, which the low bits of the sum then hold.
 template <class V>
 inline constexpr Element<V> rounder = 3 * (Word<V>{1} << (fraction_bits<V> - 1));

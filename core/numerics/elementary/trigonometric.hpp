@@ -109,10 +109,10 @@ COHORT_ALWAYS_INLINE V wave(V x) {
     constexpr Word<V> tiny = bits_of<V>(0x1p-30);
     const Bits<V> size = magnitude_bits(x);
     const bool unusual = rarely_any(outside(size, tiny, bits_of<V>(0x1p23)));
-    const D a = convert<D>(unusual ? moderated(x, tiny, infinity_bits<V> - 1) : x);
+    const D a = convert<D>(moderated_if(unusual, x, tiny, infinity_bits<V> - 1));
 
     constexpr Word<D> large = bits_of<D>(0x1p23);
-    auto reduced = reduce_small<W, is_single<V>>(unusual ? moderated(a, 0, large) : a);
+    auto reduced = reduce_small<W, is_single<V>>(moderated_if(unusual, a, 0, large));
     if (const auto is_large = magnitude_bits(a) >= large; unusual && any(is_large)) {
       const auto other = reduce_large<W, is_single<V>>(select<D>(is_large, a, 0x1p23));
       reduced = {{select<D>(is_large, other.angle.high, reduced.angle.high),

@@ -23,10 +23,13 @@ inline constexpr Versions versions_of = {work, work};
 
 #elif defined(__clang__)
 
+/// `flatten` would mark a direct call, which clang then no longer takes for the same as the others.
+COHORT_ALWAYS_INLINE bool witness() { return speculation_witness(); }
+
 template <Work work>
 __attribute__((flatten)) void speculative(const void* COHORT_RESTRICT functor, const Job& job,
                                           Share& share) {
-  if (speculation_witness()) work(functor, job, share);
+  if (witness()) work(functor, job, share);
 }
 
 /// clang speculates unless it is told not to.
