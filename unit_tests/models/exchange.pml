@@ -1,4 +1,4 @@
-/* Seat::exchange (exec_spaces/host/schedule/team.cpp), which is also the barrier, for a team of SIZE. Each
+/* TeamState::exchange (exec_spaces/host/schedule/team.cpp), which is also the barrier, for a team of SIZE. Each
    member must end each exchange with the contribution of all, and none may wait for ever.
    With BROKEN, successive exchanges use the same mailboxes. */
 #ifndef SIZE
