@@ -1,6 +1,7 @@
 // Teams, scratch memory and partitions.
 #include "support.hpp"
 
+#include <thread>
 #include <vector>
 
 namespace {
@@ -107,22 +108,25 @@ void scratch_and_scan(benchmark::State& state) {
 }
 ROW("team_scratch_scan", scratch_and_scan, 500);
 
-/// Two kernels that can each keep only half of the threads busy.
+/// Two kernels that can each keep only half of the threads busy, each launched by a thread of its
+/// own.
 void two_halves(benchmark::State& state) {
-  const std::vector<Space> halves = Kokkos::Experimental::partition_space(Space(), 1, 1);
+  const auto halves = Kokkos::Experimental::partition_space(Space(), 1, 1);
   const int n = (Space().concurrency() + 1) / 2;
   const int steps = size(state);
   const auto x = filled<View<double**, Kokkos::LayoutRight>>(2, n);
+  const auto launch = [&](int half) {
+    Kokkos::parallel_for(
+        "half", Kokkos::RangePolicy<>(halves[half], 0, n), KOKKOS_LAMBDA(int i) {
+          double value = x(half, i);
+          for (int step = 0; step != steps; ++step) value = Kokkos::sqrt(value + 2);
+          x(half, i) = value;
+        });
+    halves[half].fence();
+  };
   time(state, [&] {
-    for (int half = 0; half != 2; ++half) {
-      Kokkos::parallel_for(
-          "half", Kokkos::RangePolicy<>(halves[half], 0, n), KOKKOS_LAMBDA(int i) {
-            double value = x(half, i);
-            for (int step = 0; step != steps; ++step) value = Kokkos::sqrt(value + 2);
-            x(half, i) = value;
-          });
-    }
-    Kokkos::fence();
+    const std::jthread other(launch, 1);
+    launch(0);
   });
 }
 ROW("two_partitions", two_halves, 200'000);

@@ -133,7 +133,19 @@ TEST(HostRandom, PoolsSplitTheStreamsOfOneSeed) {
   };
   EXPECT_EQ(first_draw(low, 0), first_draw(whole, 0));
   EXPECT_EQ(first_draw(high, 2), first_draw(whole, 3));
-  EXPECT_NE(first_draw(low, 1), first_draw(high, 0));  // A pool has at least two states.
+  if (Host().concurrency() > 1) {  // A pool has a state for each thread.
+    EXPECT_NE(first_draw(low, 1), first_draw(high, 0));
+  }
+  // A second generator that is held at once has a spare state, which is no other part's either.
+  const auto second_draw = [](const Pool& pool) {
+    const auto held = pool.get_state();
+    const auto draw = pool.get_state().urand64();
+    pool.free_state(held);
+    return draw;
+  };
+  const auto spare = second_draw(low);
+  EXPECT_NE(spare, first_draw(high, 0));
+  EXPECT_NE(spare, second_draw(high));
   EXPECT_NE(low.take_key(), high.take_key());
 }
 

@@ -47,9 +47,13 @@ struct Plan {
 
   Plan(const Job& job, int threads);
 
-  /// The nearest cut at or before `point` that leaves whole vectors of its row behind it.
+  /// The nearest cut at or before `point` that leaves whole vectors of its row behind it, and a
+  /// whole vector ahead: a shorter rest would run through the loop for short rows.
   std::uint64_t whole_vectors(std::uint64_t point) const {
-    return point - point % aligned_row % 16;
+    constexpr std::uint64_t vector = 16;
+    const std::uint64_t column = point % aligned_row;
+    const std::uint64_t last_start = aligned_row > vector ? aligned_row - vector : 0;
+    return point - column + std::min(column, last_start) / vector * vector;
   }
 
   std::uint64_t leaf = 1;
