@@ -50,8 +50,8 @@ struct Lanes {
 
   template <int Count = lane_count, class Functor>
   COHORT_FORCEINLINE_FUNCTION Value total(const Adapter& reduction, const Functor& functor) {
-    if constexpr (Count == 1) {
-      return values[0];
+    if constexpr (Count == 1 || !Adapter::tests_for_nan) {
+      return halved<0, 1, Count>(reduction, functor);
     } else {
       halve<Count>(reduction, functor);
       return total<Count / 2>(reduction, functor);
@@ -59,6 +59,20 @@ struct Lanes {
   }
 
  private:
+  /// What `Lane` would hold once `Count` lanes were halved to `Left`. This stores nothing, so the
+  /// lanes of a sum stay in registers.
+  template <int Lane, int Left, int Count, class Functor>
+  COHORT_FORCEINLINE_FUNCTION Value halved(const Adapter& reduction, const Functor& functor) const {
+    if constexpr (Left == Count) {
+      return values[Lane];
+    } else {
+      Value lower = halved<Lane, 2 * Left, Count>(reduction, functor);
+      const Value upper = halved<Lane + Left, 2 * Left, Count>(reduction, functor);
+      reduction.join(functor, &lower, &upper);
+      return lower;
+    }
+  }
+
   template <int Count, class Functor>
   COHORT_FORCEINLINE_FUNCTION void join_first(const Adapter& reduction, const Functor& functor,
                                               const Value* others) {

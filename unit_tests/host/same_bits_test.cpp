@@ -147,7 +147,7 @@ TYPED_TEST(SameBits, AsInEveryBuild) {
       digest = digest * 1000003 + bit_cast<std::uint64_t>(result);
     }
   }
-  EXPECT_EQ(digest, 11453105425466881868U);
+  EXPECT_EQ(digest, 9427983625074085760U);
 }
 
 TEST(LargeRange, VisitsMoreThanTwoToThe31Points) {

@@ -90,6 +90,11 @@ struct Job {
   std::uint16_t is_tiled = 0;
   std::int64_t tile[max_axes] = {};
 
+  /// The points along the fastest axis.
+  std::uint64_t row() const {
+    return static_cast<std::uint64_t>(axes[left_is_fastest ? 0 : rank - 1].extent);
+  }
+
   void set_box(int dimensions, bool is_left, const Axis* box, const std::int64_t* tile_sizes) {
     rank = dimensions;
     left_is_fastest = is_left;

@@ -37,7 +37,7 @@ Launch::Launch(Workplace& workplace, const Job& job, const Plan& plan, std::uint
       pieces_(plan.pieces),
       first_piece_(pieces_.count()),
       first_key_(first_key),
-      caller_traps_(traps_are_on()) {
+      caller_traps_(job.code->work.speculative != job.code->work.plain && traps_are_on()) {
   if (job.code->pattern == Pattern::scan) job.code->init(job, scratch().pool_reduce(0));
 }
 

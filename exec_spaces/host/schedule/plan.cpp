@@ -22,6 +22,8 @@ constexpr std::uint64_t single_points_in_lanes = 4096;
 /// two, as thread counts often are, so that no thread is left with a leaf more than the others.
 constexpr std::uint64_t fewest_leaves = 128;
 constexpr std::uint64_t usual_leaf = 256;
+/// A word or two without lanes is one chain of operations, and a processor overlaps short chains.
+constexpr std::uint64_t usual_chain = 64;
 /// From this many on, they double only if that leaves each `long_leaf` points.
 constexpr std::uint64_t ample_leaves = 1024;
 constexpr std::uint64_t long_leaf = 2048;
@@ -36,10 +38,6 @@ constexpr std::uint64_t free_bytes = 1 << 20;
 
 }  // namespace tree
 
-std::uint64_t row_of(const Job& job) {
-  return static_cast<std::uint64_t>(job.axes[job.left_is_fastest ? 0 : job.rank - 1].extent);
-}
-
 /// The points in a leaf. If a leaf's points are summed in `group`s, it holds whole ones. In a box
 /// with short enough rows, it holds whole rows.
 std::uint64_t leaf_of(const Job& job, std::uint64_t group) {
@@ -47,9 +45,11 @@ std::uint64_t leaf_of(const Job& job, std::uint64_t group) {
   const std::uint64_t points = job.points;
   if (points <= (group == 1 ? single_points : single_points_in_lanes)) return 1;
   const std::uint64_t bytes = job.value_bytes;
-  const std::uint64_t usual = std::max(usual_leaf, bytes / 2);
+  const bool is_chain = group == 1 && bytes <= 16;
+  const std::uint64_t usual = is_chain ? usual_chain : std::max(usual_leaf, bytes / 2);
+  const std::uint64_t longest = is_chain ? usual : std::max(usual, long_leaf);
   std::uint64_t leaves = fewest_leaves;
-  while (points / 2 >= leaves * (leaves < ample_leaves ? usual : std::max(usual, long_leaf))) {
+  while (points / 2 >= leaves * (leaves < ample_leaves ? usual : longest)) {
     leaves *= 2;
   }
   std::uint64_t leaf = (points + leaves - 1) >> std::countr_zero(leaves);
@@ -60,7 +60,7 @@ std::uint64_t leaf_of(const Job& job, std::uint64_t group) {
     return std::max(leaf, std::min(repaid, divide_up(points, few)));
   }
 
-  const std::uint64_t row = row_of(job);
+  const std::uint64_t row = job.row();
   const std::uint64_t step = row <= leaf ? row : group;
   leaf = divide_up(leaf, step) * step;
   // Rounding up may not leave more than a tenth of that many threads without a leaf.
@@ -73,7 +73,7 @@ void align_pieces(const Job& job, Plan& plan) {
   if (job.team_size != 0 || job.chunk != 0) return;
   const int bits = job.points >= 512 * plan.teams ? 4 : job.points >= 128 * plan.teams ? 3 : 0;
   if (job.rank != 1) {
-    if (bits == 4) plan.aligned_row = row_of(job);
+    if (bits == 4) plan.aligned_row = job.row();
     return;
   }
   plan.leaf = std::uint64_t{1} << bits;

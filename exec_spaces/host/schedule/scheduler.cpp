@@ -68,6 +68,8 @@ void Scheduler::work() {
 /// traps.
 bool Scheduler::may_speculate() const {
   if (job_.code->needs_long_leaves && leaf == 1) return false;
+  // Short rows fill no vector, and g++ makes their loop tighter in the plain version.
+  if (job_.rank > 1 && job_.row() < short_row) return false;
   return launch_.caller_traps_ == 0 && (is_only_thread_ || !traps_are_on());
 }
 
