@@ -156,6 +156,9 @@ struct ReduceDriver {
       Lanes<Adapter> terms(reduction, functor);
       terms.template add_group<Accumulate<Adapter, Functor>>(reduction, functor, rows, first);
       lanes.join(reduction, functor, terms.values);
+    } else if constexpr (std::is_floating_point_v<Value> && !Adapter::tests_for_nan) {
+      // A lane then waits only for an addition, which is quicker than a fused multiply-add.
+      lanes.template add_group<AccumulateAfresh<Adapter, Functor>>(reduction, functor, rows, first);
     } else {
       lanes.template add_group<AccumulateInCopy<Adapter, Functor>>(reduction, functor, rows, first);
     }
