@@ -125,7 +125,11 @@ void two_halves(benchmark::State& state) {
     halves[half].fence();
   };
   time(state, [&] {
+#if defined(KOKKOS_ENABLE_THREADS) && !defined(COHORT_VERSION_MAJOR)
+    launch(1);  // Kokkos's Threads takes launches from the main thread only.
+#else
     const std::jthread other(launch, 1);
+#endif
     launch(0);
   });
 }
