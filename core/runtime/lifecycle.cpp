@@ -342,6 +342,7 @@ ScopeGuard::~ScopeGuard() {
 }
 
 void fence(std::string_view label) {
+  detail::expect_wait(label);
   // To tools, instance 0 of a space stands for all instances.
   constexpr std::uint32_t type = detail::device_type_of(COHORT_DEFAULT_SPACE_NAME);
   const detail::FenceScope scope(label, type << detail::device_type_shift);

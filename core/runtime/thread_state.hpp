@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 namespace cohort::detail {
 
@@ -14,6 +15,12 @@ extern constinit thread_local bool inside_queue;
 
 /// True on a thread that is running a function of partition_master.
 extern constinit thread_local bool inside_partition_master;
+
+/// What takes this thread's work inside a capture or a sweep; see recorder.hpp. Elsewhere null.
+extern constinit thread_local class Recorder* recorder;
+
+/// Tells the recorder, if any, that the call named `label` needs the work sent so far to be done.
+void expect_wait(std::string_view label);
 
 /// In a host kernel, the rank in its instance that this thread is playing. Under a static schedule
 /// that depends only on the index, whichever thread runs it. Elsewhere it is 0.

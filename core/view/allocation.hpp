@@ -220,7 +220,11 @@ T* allocate_elements(const Given& options, std::size_t count, Tracker& tracker) 
     const auto construct_on = [&]<class Space>(std::type_identity<Space>) {
       const auto space = detail::instance_on<Space>(allocation.gpu);
       detail::construct_elements<T, Execution>(space, allocation, count);
-      if constexpr (!Space::runs_on_host) space.fence("cohort::View::initialize");
+      if constexpr (Space::runs_on_host) {
+        expect_wait("cohort::View::initialize");
+      } else {
+        space.fence("cohort::View::initialize");
+      }
     };
     if constexpr (!Present<GivenExecution> ||
                   !reaches<std::conditional_t<Present<GivenExecution>, GivenExecution, Execution>,

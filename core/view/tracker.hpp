@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cohort/core/macros.hpp>
+#include <cohort/core/runtime/thread_state.hpp>
 
 #include <cstdint>
 #include <string>
@@ -110,7 +111,7 @@ template <class Space, class... Owners>
 void keep_alive([[maybe_unused]] const Space& space, [[maybe_unused]] const Owners&... owners) {
   if constexpr (Space::runs_on_host) {
     const bool is_partition = space.impl_instance_id() != Space().impl_instance_id();
-    if (is_partition) Space::engine::keep_alive(space, owners...);
+    if (is_partition || recorder != nullptr) (Space::engine::keep_alive(space, owners), ...);
   }
 }
 

@@ -189,6 +189,7 @@ Handle Handle::on_stream(void* stream, bool owned) {
 
 Instance& Handle::use(const char* action, std::string_view label) const {
   require_host_code(action, label.empty() ? vendor::name : label);
+  expect_wait(vendor::name);
   if (instance_ == nullptr) return default_instance();
   instance_->require_usable(vendor::name);
   return *instance_;

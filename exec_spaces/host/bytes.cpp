@@ -119,8 +119,9 @@ struct Transfer {
 
   void run_on(const Handle& space) const {
     if (bytes == 0) return;
-    if (bytes <= 2 * page_bytes && !space.impl_instance().is_deferred())
+    if (bytes <= 2 * page_bytes && recorder == nullptr && !space.impl_instance().is_deferred()) {
       return source.write(to, 0, bytes);
+    }
     static constexpr Code code = {Pattern::for_each, {work, work}, copier_of<Transfer>, true};
     static constinit Site site;
     Job job{.code = &code, .site = &site, .functor = this, .points = divide_up(bytes, unit)};
@@ -139,11 +140,6 @@ void Engine::copy_bytes(const Handle& space, void* to, const void* from, std::si
                    bytes,
                    overlaps ? bytes : page_bytes}
       .run_on(space);
-}
-
-void Engine::keep_alive(const Handle& space, const Tracker& first, const Tracker& second) {
-  // The task does nothing, but it is destroyed in the queue's order.
-  if (space.impl_instance().is_deferred()) host_task(space, [first, second] {});
 }
 
 void Engine::zero_bytes(const Handle& space, void* to, std::size_t bytes) {

@@ -1,5 +1,6 @@
 #include <cohort/core/error.hpp>
 #include <cohort/core/tools/hooks.hpp>
+#include <cohort/exec_spaces/host/enqueue.hpp>
 #include <cohort/exec_spaces/host/handle.hpp>
 #include <cohort/exec_spaces/host/instance.hpp>
 #include <cohort/exec_spaces/host/kernel/engine.hpp>
@@ -34,6 +35,7 @@ int Handle::impl_whole_ranks() const {
 void Handle::fence(std::string_view label) const {
   // What has stopped has no work left.
   if (!is_running() || (partition_ != nullptr && !partition_->is_usable())) return;
+  expect_wait(label);
   const FenceScope scope(label, impl_instance_id());
   impl_instance().fence();
   if (partition_ != nullptr) after_fence();
@@ -60,11 +62,13 @@ void Handle::release_scratch() const {
 }
 
 void Handle::impl_wait_for(const Handle& other) const {
+  expect_wait("cohort::wait_for");
   impl_instance().wait_for(other.impl_instance());
 }
 
 std::vector<Handle> Handle::impl_partition(std::span<const double> weights,
                                            Launches launches) const {
+  expect_wait("cohort::partition_space");
   Instance& parent = impl_instance();
   std::vector<Handle> partitions;
   int first_rank = 0;
@@ -82,13 +86,11 @@ std::vector<Handle> Handle::impl_partition(std::span<const double> weights,
 }
 
 void Engine::host_task(const Handle& space, std::function<void()> function) {
-  space.impl_instance().in_order([task = std::move(function)] {
-    try {
-      task();
-    } catch (...) {
-      detail::rethrow(std::current_exception(), "host_task");
-    }
-  });
+  enqueue_task(space.impl_instance(), std::move(function));
+}
+
+void Engine::keep_alive(const Handle& space, const Tracker& owner) {
+  enqueue_owner(space.impl_instance(), owner);
 }
 
 }  // namespace cohort::detail::host

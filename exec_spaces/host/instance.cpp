@@ -1,43 +1,12 @@
 #include <cohort/core/error.hpp>
 #include <cohort/core/runtime/lifecycle.hpp>
 #include <cohort/core/runtime/text.hpp>
-#include <cohort/core/tools/hooks.hpp>
 #include <cohort/exec_spaces/host/instance.hpp>
 
 #include <algorithm>
-#include <string>
 
 namespace cohort::detail::host {
 namespace {
-
-using Copy = std::unique_ptr<void, void (*)(void*)>;
-
-/// Points `object`, if there is one, at a copy.
-Copy replace_with_copy(const void*& object, const Copier& copier) {
-  Copy copy(object == nullptr ? nullptr : copier.copy(object), copier.drop);
-  object = copy.get();
-  return copy;
-}
-
-/// A job that waits in a queue, with all that it refers to.
-struct QueuedJob {
-  Job job;
-  std::string label;
-  ExecutionReport report;
-  Copy functor = replace_with_copy(job.functor, job.code->functor);
-  Copy reduction = replace_with_copy(job.reduction, job.code->reduction);
-};
-
-/// Makes the one copy of the functor that all threads share, if they do not make their own.
-void run_with_functor(Instance& instance, std::string_view label, const Job& job) {
-  if (job.code->copies_functor) return instance.run(label, job);
-  Job borrower = job;
-  const Copy shared = [&] {
-    const Borrowing scope;
-    return replace_with_copy(borrower.functor, job.code->functor);
-  }();
-  instance.run(label, borrower);
-}
 
 void require_team(const Job& job, int available) {
   if (job.team_size <= available) return;
@@ -59,23 +28,6 @@ void run_nested(const Job& job) {
 }
 
 }  // namespace
-
-void enqueue(const Handle& space, std::string_view label, const Job& job, bool waits) {
-  Instance& instance = space.impl_instance();
-  if (!instance.is_deferred()) return run_with_functor(instance, label, job);
-
-  // The queue's thread takes the only reference, so the copies are destroyed in its order.
-  instance.in_order(
-      [&instance,
-       queued = std::shared_ptr<QueuedJob>(new QueuedJob{
-           job, std::string(label), tools_attached() ? defer_timing(instance.id()) : nullptr})] {
-        const std::int64_t began = queued->report ? now_in_nanoseconds() : 0;
-        run_with_functor(instance, queued->label, queued->job);
-        if (queued->report) queued->report(began, now_in_nanoseconds());
-      },
-      true);
-  if (waits) instance.fence();
-}
 
 /// One launch's hold on the instance. Whatever the holder runs meanwhile, such as a reducer's join
 /// or a signal handler, counts as inside the kernel: it must not wait for the instance.
@@ -170,6 +122,7 @@ void Instance::with_scratch(const std::function<void(Scratch&)>& function) {
   if (inside_kernel) {
     fail("An instance's scratch is in use during a kernel. Make this call outside.");
   }
+  expect_wait("a call about an instance's scratch");
   std::exception_ptr error;
   in_order([&] {
     try {

@@ -26,6 +26,7 @@ void Handle::impl_partition_master(const std::function<void(int, int)>& function
   count = std::clamp(count != 0 ? count : threads / std::max(size, 1), 1, threads);
   size = std::min(size != 0 ? size : threads, threads / count);
 
+  expect_wait("cohort::partition_master");
   parent.fence();
   std::deque<Instance> partitions;
   for (int id = 0; Placement & part : parent.placement().split(count, size)) {

@@ -92,7 +92,7 @@ struct Engine {
   static void zero_bytes(const Handle& space, void* to, std::size_t bytes);
   static void fill_bytes(const Handle& space, void* to, std::size_t bytes, const void* value,
                          std::size_t value_bytes);
-  static void keep_alive(const Handle& space, const Tracker& first, const Tracker& second = {});
+  static void keep_alive(const Handle& space, const Tracker& owner);
   static void host_task(const Handle& space, std::function<void()> function);
 
   template <class Space>
