@@ -12,6 +12,8 @@
 #include <csignal>
 #include <cstdint>
 #include <limits>
+#include <type_traits>
+#include <utility>
 #include <vector>
 
 namespace {
@@ -208,50 +210,86 @@ TEST(Traps, ARealFaultRaisesTheSignal) {
 #endif
 
 /// The product is fused into the sums only where both sides of the branch are computed.
-double fusable(double a, double b) {
-  const double product = a * b;
+template <class T>
+T fusable(T a, T b) {
+  const T product = a * b;
   return a > 0 ? product + b : (product - a) / 3;
 }
 
-/// Runs fusable() over a box, and returns the results.
-template <class On>
-std::vector<double> fused_box(int side) {
-  const auto a = tabulate<double>(side * side + 1, [](int i) { return std::sin(i); });
-  std::vector<double> results(a.size());
-  cohort::parallel_for(cohort::MDRangePolicy<On, cohort::Rank<2>>({0, 0}, {side, side}),
-                       [=, out = results.data()](int j, int i) {
-                         out[j * side + i] = fusable(a(j * side + i), a(j * side + i + 1));
-                       });
-  return results;
+template <class T>
+Numbers<T> wave(int size) {
+  return tabulate<T>(size + 1, [](int i) { return std::sin(i); });
 }
 
-TEST(SameBits, ALargeBoxIsCutBetweenVectors) {
-  for (const int side : {183, 201, 223}) {
-    EXPECT_TRUE(fused_box<Space>(side) == fused_box<cohort::Serial>(side)) << side;
-  }
+/// Expects `run(Policy)` to return the same on one thread, on all, and under the dynamic schedule.
+template <template <class...> class Policy, class... Traits, class Run>
+void expect_same_however_cut(const Run& run) {
+  using Dynamic = cohort::Schedule<cohort::Dynamic>;
+  const auto alone = run(std::type_identity<Policy<cohort::Serial, Traits...>>());
+  EXPECT_TRUE(run(std::type_identity<Policy<Space, Traits...>>()) == alone);
+  EXPECT_TRUE(run(std::type_identity<Policy<Space, Dynamic, Traits...>>()) == alone);
 }
 
-#ifndef __AVX512F__  // With masks, g++ fuses across branches even without speculation.
-template <class On>
-double fused_sum(int size) {
-  const auto a = tabulate<double>(size + 1, [](int i) { return std::sin(i); });
-  const auto unfused = tabulate<double>(size, [&](int i) {
-    const volatile double first = a(i);
-    return fusable(first, a(i + 1));
+constexpr int sizes[] = {13, 61, 301, 512, 513, 601, 1003, 3001, 4097, 30'001};
+
+template <class T>
+void expect_same_range(int size) {
+  const auto a = wave<T>(size);
+  expect_same_however_cut<cohort::RangePolicy>([&]<class Policy>(std::type_identity<Policy>) {
+    std::vector<T> results(size);
+    cohort::parallel_for(Policy(0, size),
+                         [=, out = results.data()](int i) { out[i] = fusable(a(i), a(i + 1)); });
+    return results;
   });
-  double sum = 0;
-  cohort::parallel_reduce(
-      cohort::RangePolicy<On>(0, size),
-      [=](int i, double& part) { part += fusable(a(i), a(i + 1)) - unfused(i); }, sum);
-  return sum;
 }
 
-TEST(SameBits, ASumIsTheSameOnOneThread) {
-  for (const int size : {61, 301, 1003, 3001, 30'001}) {
-    EXPECT_EQ(fused_sum<Space>(size), fused_sum<cohort::Serial>(size)) << size;
+TEST(SameBits, ARangeRoundsAlikeWhereverItIsCut) {
+  for (const int size : sizes) {
+    SCOPED_TRACE(size);
+    expect_same_range<double>(size);
+    expect_same_range<float>(size);
   }
 }
-#endif
+
+TEST(SameBits, ABoxRoundsAlikeWhereverItIsCut) {
+  for (const int side : {7, 13, 23, 37, 135, 183, 201, 223}) {
+    for (const int tile : {0, 5, 70}) {
+      SCOPED_TRACE(testing::Message() << side << " in tiles of " << tile);
+      const auto a = wave<double>(side * side);
+      expect_same_however_cut<cohort::MDRangePolicy, cohort::Rank<2>>(
+          [&]<class Policy>(std::type_identity<Policy>) {
+            std::vector<double> results(a.size());
+            cohort::parallel_for(Policy({0, 0}, {side, side}, {tile, tile}),
+                                 [=, out = results.data()](int j, int i) {
+                                   out[j * side + i] =
+                                       fusable(a(j * side + i), a(j * side + i + 1));
+                                 });
+            return results;
+          });
+    }
+  }
+}
+
+TEST(SameBits, ASumAndACountRoundAlikeWhereverTheyAreCut) {
+  for (const int size : sizes) {
+    SCOPED_TRACE(size);
+    const auto a = wave<double>(size);
+    const auto unfused = tabulate<double>(size, [&](int i) {
+      const volatile double first = a(i);
+      return fusable<double>(first, a(i + 1));
+    });
+    expect_same_however_cut<cohort::RangePolicy>([&]<class Policy>(std::type_identity<Policy>) {
+      std::pair<double, long> differences;
+      cohort::parallel_reduce(
+          Policy(0, size), [=](int i, double& sum) { sum += fusable(a(i), a(i + 1)) - unfused(i); },
+          differences.first);
+      cohort::parallel_reduce(
+          Policy(0, size), [=](int i, long& sum) { sum += fusable(a(i), a(i + 1)) != unfused(i); },
+          differences.second);
+      return differences;
+    });
+  }
+}
 
 TEST(VectorRange, UpdatesThatMayCollideAreAllMade) {
   const auto bin = tabulate<int>(count, [](int i) { return i % 3; });

@@ -43,6 +43,9 @@ using Work = void (*)(const void* functor, const Job& job, Share& share);
 struct Versions {
   Work speculative;
   Work plain;
+  /// The points in the narrowest vector loop that the speculative version may have. It rounds
+  /// alike wherever a row is cut at a multiple of this.
+  int vector_points = 1;
 };
 
 /// The code of a kernel. Only reductions and scans have the members from `grouping` on.
@@ -54,8 +57,6 @@ struct Code {
   bool copies_functor;
 
   Grouping grouping = Grouping::exact;
-  /// Whether leaves of one point need the plain version; see remainders_round_alike.
-  bool needs_long_leaves = false;
   Copier reduction = {};
   /// Constructs the identity in raw memory.
   void (*init)(const Job& job, void* raw) = nullptr;

@@ -69,8 +69,8 @@ struct ReduceDriver {
   static constexpr Grouping grouping =
       Adapter::grouping == Grouping::lanes && !MayUseLanes ? Grouping::ordered : Adapter::grouping;
 
-  COHORT_VECTORIZE_AT_O2 COHORT_INLINE_KERNEL static void work(const void* COHORT_RESTRICT shared,
-                                                               const Job& job, Share& share) {
+  COHORT_KERNEL_LOOP static void work(const void* COHORT_RESTRICT shared, const Job& job,
+                                      Share& share) {
     const auto& functor = functor_at<Functor>(shared);
     const Operations values{functor, *static_cast<const Adapter*>(job.reduction)};
     while (share.next()) {
@@ -205,13 +205,7 @@ struct ReduceDriver {
   }
 
   static constexpr Code code = [] {
-    Code result = Operations::code(Pattern::reduce, {}, grouping);
-    if constexpr (grouping != Grouping::exact || is_league<Walker> || remainders_round_alike) {
-      result.work = versions_of<work>;
-    } else {
-      result.work = {work, work};
-    }
-    result.needs_long_leaves = grouping == Grouping::lanes && !remainders_round_alike;
+    Code result = Operations::code(Pattern::reduce, versions_of<work>, grouping);
     if constexpr (grouping != Grouping::exact) result.fold = fold;
     return result;
   }();

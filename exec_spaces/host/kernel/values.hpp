@@ -51,8 +51,13 @@ struct Values {
 
   /// The Code of a kernel whose loop is `work`, less what only one pattern has.
   static constexpr Code code(Pattern pattern, Versions work, Grouping grouping) {
-    return {pattern,       work,  copier_of<Functor>, copied_per_thread<Functor>,
-            grouping,      false, copier_of<Adapter>, erased_init,
+    return {pattern,
+            work,
+            copier_of<Functor>,
+            copied_per_thread<Functor>,
+            grouping,
+            copier_of<Adapter>,
+            erased_init,
             erased_consume};
   }
 

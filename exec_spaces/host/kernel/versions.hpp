@@ -1,25 +1,35 @@
 // The two versions of a kernel's loop: one that may speculate (core/numerics/speculation.hpp), and
-// a plain one. Scheduler::may_speculate chooses.
+// a plain one. The plan chooses, unless traps are on.
 #pragma once
 
 #include <cohort/core/numerics/speculation.hpp>
 #include <cohort/exec_spaces/host/kernel/job.hpp>
 
-namespace cohort::detail::host {
-
-/// g++ fuses multiplies and adds after it has vectorised, so a speculative loop's vectors and its
-/// scalar remainder may round differently. A reduction that may be cut at any point must not
-/// speculate then. clang fuses them first.
-#ifdef __clang__
-inline constexpr bool remainders_round_alike = true;
+// g++ fuses multiplies and adds after it has turned branches into selections. So a point may round
+// differently in a vector and in the loop's scalar remainder. Two things hide that: the plain
+// version keeps its branches, and the speculative one is given runs of whole vectors (see
+// Versions::vector_points). clang fuses first, and needs neither.
+#if defined(__clang__) || !defined(__FP_FAST_FMA)
+#define COHORT_VECTOR_POINTS 1
+#elif defined(__AVX512F__)
+#define COHORT_VECTOR_POINTS 8
 #else
-inline constexpr bool remainders_round_alike = false;
+#define COHORT_VECTOR_POINTS 4
 #endif
+
+/// Goes before a driver's loop, which is the plain version.
+#if COHORT_CAN_SPECULATE && !defined(__clang__) && !defined(__NO_TRAPPING_MATH__)
+#define COHORT_KERNEL_LOOP COHORT_OPTIMIZE("no-tree-loop-if-convert") COHORT_INLINE_KERNEL
+#else
+#define COHORT_KERNEL_LOOP COHORT_VECTORIZE_AT_O2 COHORT_INLINE_KERNEL
+#endif
+
+namespace cohort::detail::host {
 
 #if !COHORT_CAN_SPECULATE || defined(__NO_TRAPPING_MATH__)
 
 template <Work work>
-inline constexpr Versions versions_of = {work, work};
+inline constexpr Versions versions_of = {work, work, COHORT_VECTOR_POINTS};
 
 #elif defined(__clang__)
 
@@ -57,7 +67,7 @@ COHORT_INLINE_KERNEL
 }
 
 template <Work work>
-inline constexpr Versions versions_of = {speculative<work>, work};
+inline constexpr Versions versions_of = {speculative<work>, work, COHORT_VECTOR_POINTS};
 
 #endif
 

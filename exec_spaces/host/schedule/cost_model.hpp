@@ -38,13 +38,8 @@ class CostModel {
     return ns == 0 ? job.points : static_cast<std::uint64_t>(std::min(ns / piece_ns, 1e9));
   }
 
-  /// A launch on the calling thread reads the clock after this many of the first rank's units, and
-  /// then between ranks, about `most_checks` times.
-  static std::uint64_t trial_units(std::uint64_t units, std::uint64_t leaf) {
-    constexpr std::uint64_t vector_points = 16;
-    const std::uint64_t quarter = (units + 3) / 4;
-    return leaf == 1 && quarter > vector_points ? quarter / vector_points * vector_points : quarter;
-  }
+  /// A launch on the calling thread reads the clock early in the first rank's piece, and then
+  /// between ranks, about this many times.
   static constexpr std::uint64_t most_checks = 16;
 
   /// The caller's share does not tell what the others cost. So while it looks cheap, the other

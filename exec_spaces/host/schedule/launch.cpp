@@ -111,7 +111,7 @@ void Launch::cut_what_is_left() {
     const std::uint64_t chunks = divide_up(job_->points, static_cast<std::uint64_t>(job_->chunk));
     const std::uint64_t worthwhile =
         std::clamp(CostModel::worthwhile_pieces(*job_), teams, teams * plan_->dynamic_pieces);
-    pieces_ = Pieces(plan_->units, std::min(chunks, worthwhile));
+    pieces_ = Pieces(plan_->units, std::min(chunks, worthwhile), plan_->grain_bits);
   }
   first_piece_ = done_alone_ == 0 ? 0 : pieces_.holding(done_alone_);
 }

@@ -67,26 +67,41 @@ std::uint64_t leaf_of(const Job& job, std::uint64_t group) {
   return leaf * leaves <= points + points / 9 || leaf == step ? leaf : leaf - step;
 }
 
-/// Where no tree sizes the leaves, a long range is cut at whole vectors and cache lines. Each
-/// point is then in a vector, or in a loop's remainder, whatever the number of threads.
-void align_pieces(const Job& job, Plan& plan) {
-  if (job.team_size != 0 || job.chunk != 0) return;
-  const int bits = job.points >= 512 * plan.teams ? 4 : job.points >= 128 * plan.teams ? 3 : 0;
-  if (job.rank != 1) {
-    if (bits == 4) plan.aligned_row = job.row();
-    return;
+/// A range or box up to this long is cut anywhere, because short ranges have costly points.
+constexpr std::uint64_t cut_anywhere = 512;
+
+/// Where each point is a unit, decides where the points may be cut.
+/// Cuts between whole vectors keep each point in a vector, or in a loop's remainder, whatever the
+/// number of threads. Coarser ones, as far as they leave the threads even, spare remainders and
+/// shared cache lines.
+void plan_cuts(const Job& job, Plan& plan) {
+  constexpr std::uint64_t grains_per_thread = 32;
+  constexpr int coarsest_bits = 6;
+  if (job.team_size != 0) return;
+  auto least = static_cast<unsigned>(job.code->work.vector_points);
+  if (job.points <= cut_anywhere) {
+    if (least != 1) plan.may_speculate = 0;
+    least = 1;
   }
-  plan.leaf = std::uint64_t{1} << bits;
-  plan.units = (job.points + plan.leaf - 1) >> bits;
+  const int even_bits =
+      std::bit_width(job.points / grains_per_thread) - std::bit_width(2 * plan.teams - 1);
+  const int bits =
+      std::clamp(job.chunk != 0 ? 0 : even_bits, std::countr_zero(least), coarsest_bits);
+  if (job.rank == 1) {
+    plan.grain_bits = bits;
+  } else if (least != 1 || 1 << bits >= short_row) {
+    plan.row_grain = std::max(1 << bits, short_row);
+  }
 }
 
 void plan_for(const Job& job, Plan& plan) {
   plan.dynamic_pieces = 128;
-  if (!job.is_tiled) return align_pieces(job, plan);
-  if (job.points == 0) return;
-  // A few tiles would be shared out unevenly.
-  const std::uint64_t count = Tiling(job).count();
-  if (count >= 8 * std::uint64_t{plan.teams}) plan.units = plan.tiles = count;
+  plan_cuts(job, plan);
+  if (job.is_tiled && job.points != 0) {
+    // A few tiles would be shared out unevenly.
+    const std::uint64_t count = Tiling(job).count();
+    if (count >= 8 * std::uint64_t{plan.teams}) plan.units = plan.tiles = count;
+  }
 }
 
 void plan_reduce(const Job& job, Plan& plan) {
@@ -99,11 +114,17 @@ void plan_reduce(const Job& job, Plan& plan) {
 
   std::size_t values = 1;
   if (job.code->grouping == Grouping::exact) {
-    align_pieces(job, plan);
+    plan_cuts(job, plan);
   } else {
     const bool in_lanes = job.code->grouping == Grouping::lanes;
     plan.leaf = leaf_of(job, in_lanes ? lane_count : 1);
-    if (plan.leaf != 1) plan.units = divide_up(job.points, plan.leaf);
+    if (plan.leaf != 1) {
+      plan.units = divide_up(job.points, plan.leaf);
+    } else if (in_lanes && job.rank == 1) {
+      plan_cuts(job, plan);
+    } else if (in_lanes && job.code->work.vector_points != 1) {
+      plan.may_speculate = 0;  // Batches cut its rows anywhere.
+    }
     values = Subtotals::most_values(plan.units * std::max(job.team_size, 1));
     const std::size_t batched = batch_room >> bytes_bits;
     if (in_lanes && plan.leaf != 1) plan.values_per_leaf = lane_count / 2;
@@ -124,7 +145,7 @@ std::uint64_t plan_scan(const Job& job, Plan& plan) {
   constexpr std::uint64_t piece_points = 16384;
   const bool is_exact = job.code->grouping == Grouping::exact;
   if (is_exact) {
-    align_pieces(job, plan);
+    plan_cuts(job, plan);
   } else {
     plan.leaf = leaf_of(job, 1);
     plan.units = divide_up(job.points, plan.leaf);
@@ -158,9 +179,11 @@ Plan::Plan(const Job& job, int threads)
       rounds = plan_scan(job, *this);
       break;
   }
-  pieces = Pieces(units, teams * rounds);
-  // With no more units than teams, a quick thread would only take the unit of a late one.
-  if (job.chunk == 0 || units <= teams) dynamic_pieces = 0;
+  pieces = Pieces(units, teams * rounds, grain_bits);
+  // With no more grains than teams, a quick thread would only take the grain of a late one.
+  if (job.chunk == 0 || pieces.grains() <= teams) dynamic_pieces = 0;
+  // Short rows fill no vector, and g++ makes their loop tighter in the plain version.
+  if (job.rank > 1 && job.row() < short_row) may_speculate = 0;
   if (job.team_size != 0) {
     scratch.team_reduce = mailbox_bytes(job.team_size);
     scratch.team_shared = both_levels(job.scratch.per_team);
@@ -169,14 +192,15 @@ Plan::Plan(const Job& job, int threads)
 }
 
 Tiling::Tiling(const Job& job) : job_(job) {
-  constexpr std::int64_t shortest_row = 64;
+  constexpr std::int64_t row_step = 64;
   constexpr std::int64_t fewest_points = 2048;
   std::int64_t points = 1;
   for (std::size_t speed = 0; speed != job.rank; ++speed) {
     const std::size_t r = axis(speed);
     const std::int64_t extent = job.axes[r].extent;
-    const std::int64_t least = speed != 0 ? 1 : job.tile[r] == 0 ? extent : shortest_row;
-    sizes_[r] = std::min(std::max(job.tile[r], least), extent);
+    const std::int64_t asked = std::min(job.tile[r], extent);
+    const std::int64_t row = asked == 0 ? extent : (asked + row_step - 1) / row_step * row_step;
+    sizes_[r] = std::clamp<std::int64_t>(speed == 0 ? row : asked, 1, extent);
     points *= sizes_[r];
   }
   for (std::size_t speed = 1; speed != job.rank && points < fewest_points; ++speed) {
@@ -187,9 +211,12 @@ Tiling::Tiling(const Job& job) : job_(job) {
   }
 }
 
+/// The last tile of a row takes in a rest that would run through the loop for short rows.
 std::uint64_t Tiling::tiles_along(std::size_t r) const {
-  return divide_up(static_cast<std::uint64_t>(job_.axes[r].extent),
-                   static_cast<std::uint64_t>(sizes_[r]));
+  const std::int64_t rest = r == axis(0) ? short_row - 1 : 0;
+  return divide_up(
+      static_cast<std::uint64_t>(std::max<std::int64_t>(job_.axes[r].extent - rest, 1)),
+      static_cast<std::uint64_t>(sizes_[r]));
 }
 
 std::uint64_t Tiling::count() const {
@@ -204,8 +231,9 @@ std::uint64_t Tiling::locate(std::uint64_t index, Axis* box) const {
     const std::size_t r = axis(speed);
     const std::uint64_t along = tiles_along(r);
     const auto offset = static_cast<std::int64_t>(index % along) * sizes_[r];
+    const bool is_last = index % along == along - 1;
+    box[r] = {job_.axes[r].begin + offset, is_last ? job_.axes[r].extent - offset : sizes_[r]};
     index /= along;
-    box[r] = {job_.axes[r].begin + offset, std::min(sizes_[r], job_.axes[r].extent - offset)};
     points *= static_cast<std::uint64_t>(box[r].extent);
   }
   return points;

@@ -16,29 +16,42 @@ namespace cohort::detail::host {
 
 inline std::uint64_t divide_up(std::uint64_t a, std::uint64_t b) { return (a + b - 1) / b; }
 
-/// Units cut into pieces whose sizes differ by one at most.
+/// Units cut into pieces of whole grains, whose numbers differ by one at most. A grain has
+/// 2^grain_bits units, or fewer at the end.
 class Pieces {
  public:
   Pieces() = default;
-  /// `most` pieces, or one for each unit if that is fewer.
-  Pieces(std::uint64_t units, std::uint64_t most)
-      : count_(std::min(units, most)),
-        size_(count_ > 1 ? units / count_ : units),
-        longer_(units - size_ * count_) {}
+  /// `most` pieces, or one for each grain if that is fewer.
+  Pieces(std::uint64_t units, std::uint64_t most, std::uint64_t grain_bits = 0)
+      : units_(units),
+        grain_bits_(grain_bits),
+        count_(std::min(grains(), most)),
+        size_(count_ > 1 ? grains() / count_ : grains()),
+        longer_(grains() - size_ * count_) {}
 
   std::uint64_t count() const { return count_; }
+  std::uint64_t grains() const { return (units_ + (1U << grain_bits_) - 1) >> grain_bits_; }
   /// The first unit of `piece`, which may be count().
   std::uint64_t start(std::uint64_t piece) const {
-    return piece * size_ + std::min(piece, longer_);
+    return grain_start(piece * size_ + std::min(piece, longer_));
   }
   std::uint64_t holding(std::uint64_t unit) const {
-    return unit < start(longer_) ? unit / (size_ + 1) : (unit - longer_) / size_;
+    const std::uint64_t grain = unit >> grain_bits_;
+    return unit < start(longer_) ? grain / (size_ + 1) : (grain - longer_) / size_;
   }
+  /// Where the first piece is a quarter done. A launch on the calling thread reads the clock there.
+  std::uint64_t trial_end() const { return grain_start((size_ + 3) / 4); }
 
  private:
+  std::uint64_t grain_start(std::uint64_t grain) const {
+    return std::min(grain << grain_bits_, units_);
+  }
+
+  std::uint64_t units_ = 0;
+  std::uint64_t grain_bits_ = 0;
   std::uint64_t count_ = 0;
   std::uint64_t size_ = 0;
-  std::uint64_t longer_ = 0;  ///< This many, at the front, have one unit more.
+  std::uint64_t longer_ = 0;  ///< This many, at the front, have one grain more.
 };
 
 struct Plan {
@@ -47,17 +60,19 @@ struct Plan {
 
   Plan(const Job& job, int threads);
 
-  /// The nearest cut at or before `point` that leaves whole vectors of its row behind it, and a
-  /// whole vector ahead: a shorter rest would run through the loop for short rows.
-  std::uint64_t whole_vectors(std::uint64_t point) const {
-    constexpr std::uint64_t vector = 16;
-    const std::uint64_t column = point % aligned_row;
-    const std::uint64_t last_start = aligned_row > vector ? aligned_row - vector : 0;
-    return point - column + std::min(column, last_start) / vector * vector;
+  /// The nearest cut at or before `point` that leaves whole grains of its row behind it, and a
+  /// whole grain ahead: a shorter rest would run through the loop for short rows.
+  std::uint64_t cut_in_row(std::uint64_t point, std::uint64_t row) const {
+    const std::uint64_t column = point % row;
+    const std::uint64_t last_start = row > row_grain ? row - row_grain : 0;
+    return point - column + (std::min(column, last_start) & ~std::uint64_t{row_grain - 1});
   }
 
   std::uint64_t leaf = 1;
-  std::uint64_t aligned_row = 0;  ///< The length of a box's rows, if they are cut at whole vectors.
+  /// A power of two if the rows of a box are cut only at multiples of it, or else 0.
+  std::uint32_t row_grain = 0;
+  std::uint16_t grain_bits = 0;     ///< Of the pieces.
+  std::uint16_t may_speculate = 1;  ///< 0 or 1; see kernel/versions.hpp.
   std::uint64_t units = 0;
   std::uint64_t tiles = 0;  ///< 0 unless the units are tiles.
   std::uint32_t teams = 1;  ///< A kernel without teams has teams of one thread.
@@ -67,8 +82,8 @@ struct Plan {
 
   // A reduction's scratch holds a batch of leaves' totals, and then the Subtotals of each piece.
   std::uint32_t batch = 1;  ///< Leaves; a power of two.
-  std::uint32_t values_per_leaf =
-      1;  ///< In a batch: one for each pair of lanes, if the leaf has lanes.
+  /// In a batch: one for each pair of lanes, if the leaf has lanes.
+  std::uint32_t values_per_leaf = 1;
   std::size_t batch_bytes = 0;
   std::size_t subtotal_bytes = 0;
   ScratchSizes scratch;

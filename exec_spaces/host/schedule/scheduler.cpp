@@ -67,10 +67,8 @@ void Scheduler::work() {
 /// The two versions may fuse multiplies and adds differently, so all threads follow a caller that
 /// traps.
 bool Scheduler::may_speculate() const {
-  if (job_.code->needs_long_leaves && leaf == 1) return false;
-  // Short rows fill no vector, and g++ makes their loop tighter in the plain version.
-  if (job_.rank > 1 && job_.row() < short_row) return false;
-  return launch_.caller_traps_ == 0 && (is_only_thread_ || !traps_are_on());
+  return plan_.may_speculate != 0 && launch_.caller_traps_ == 0 &&
+         (is_only_thread_ || !traps_are_on());
 }
 
 bool Scheduler::advance() {
@@ -109,12 +107,8 @@ bool Scheduler::take_alone() {
   }
   if (end_ == plan_.pieces.start(piece_ + 1)) play(++piece_);
   end_ = plan_.pieces.start(piece_ + 1);
-  if (is_timed_ && unit_ == 0) end_ = trial_end();
+  if (is_timed_ && unit_ == 0) end_ = plan_.pieces.trial_end();
   return true;
-}
-
-std::uint64_t Scheduler::trial_end() const {
-  return CostModel::trial_units(plan_.pieces.start(1), plan_.leaf);
 }
 
 /// Checks now and then that the kernel is as cheap as predicted, in any part of its range.
@@ -158,7 +152,8 @@ bool Scheduler::take_piece() {
   end_ = piece_end_ = launch_.piece_start(piece_ + 1);
   units_taken_ += end_ - unit_;
   // Where a loop is cut can change how its points round, so cut it where an inline launch would.
-  if (unit_ == 0 && !is_dynamic && job_.code->pattern != Pattern::scan) end_ = trial_end();
+  if (unit_ == 0 && !is_dynamic && job_.code->pattern != Pattern::scan)
+    end_ = plan_.pieces.trial_end();
   if (job_.code->pattern == Pattern::reduce) {
     start_subtotals(launch_.subtotals(member * pieces + piece_), member * plan_.units + unit_);
   }
@@ -187,9 +182,9 @@ void Scheduler::describe_points(std::uint64_t end) {
   first = unit_ * leaf;
   last = std::min(end * leaf, job_.points);
   unit_ = end;
-  if (plan_.aligned_row != 0) {
-    first = plan_.whole_vectors(first);
-    last = plan_.whole_vectors(last);
+  if (plan_.row_grain != 0) {
+    first = plan_.cut_in_row(first, job_.row());
+    last = plan_.cut_in_row(last, job_.row());
   }
 }
 

@@ -29,7 +29,6 @@ class Scheduler : public Share {
 
   bool may_speculate() const;
   bool take_alone();
-  std::uint64_t trial_end() const;
   bool is_worth_going_on_alone();
   bool take_piece();
   std::uint64_t claim_dynamically();
