@@ -45,10 +45,10 @@ COHORT_FUNCTION pair<Out, Out2> partition_copy(const W& where, It first, It last
   return {cohort::copy_if(where, first, last, out_true, predicate),
           cohort::remove_copy_if(where, first, last, out_false, predicate)};
 }
-template <detail::Where W, detail::RankOneView From, detail::RankOneView True,
-          detail::RankOneView False, class Predicate>
-COHORT_FUNCTION auto partition_copy(const W& where, const From& from, const True& to_true,
-                                    const False& to_false, Predicate predicate) {
+template <detail::Where W, detail::RankOneView From, detail::RankOneView ToTrue,
+          detail::RankOneView ToFalse, class Predicate>
+COHORT_FUNCTION auto partition_copy(const W& where, const From& from, const ToTrue& to_true,
+                                    const ToFalse& to_false, Predicate predicate) {
   return cohort::partition_copy(where, cohort::begin(from), cohort::end(from),
                                 cohort::begin(to_true), cohort::begin(to_false), predicate);
 }

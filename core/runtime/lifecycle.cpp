@@ -3,6 +3,7 @@
 #include <cohort/core/error.hpp>
 #include <cohort/core/runtime/backend.hpp>
 #include <cohort/core/runtime/fork_safe_mutex.hpp>
+#include <cohort/core/runtime/mpi_environment.hpp>
 #include <cohort/core/runtime/queue.hpp>
 #include <cohort/core/runtime/settings_parser.hpp>
 #include <cohort/core/runtime/text.hpp>

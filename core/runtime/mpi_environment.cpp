@@ -1,4 +1,6 @@
 // The MPI environment: the variables that tell a rank its place, and the GPU that follows from it.
+#include <cohort/core/runtime/mpi_environment.hpp>
+
 #include <cohort/core/error.hpp>
 #include <cohort/core/runtime/lifecycle.hpp>
 #include <cohort/core/runtime/settings.hpp>

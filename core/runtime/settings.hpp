@@ -92,33 +92,6 @@ const Settings& settings();
 /// Whether errors abort rather than throw. Outside a run, the environment alone decides.
 bool aborts_on_error();
 
-/// A process's place among the ranks of an MPI job.
-struct ProcessRank {
-  int rank = 0;
-  int count = 1;
-};
-
-/// From the MPI environment: the variables that Open MPI, MPICH, MVAPICH, PALS, Flux and Slurm give
-/// each rank. Without one, {0, 1}. Where it has no count, that is the least that the rank allows.
-ProcessRank local_rank();
-ProcessRank world_rank();
-
-/// False if the MPI environment gives a rank on this node, but not how many there are.
-bool is_local_count_known();
-
-/// How many processors the batch system gave this node's ranks together, if it says.
-std::optional<int> processors_of_job();
-
-/// A GPU, and how many ranks of this node use it.
-struct DeviceChoice {
-  int id = -1;
-  int sharers = 1;
-};
-
-/// Picks one of `device_count` GPUs from the settings and the local rank, and makes it the answer
-/// of cohort::device_id() until finalize. Fails if the settings name a GPU that is not there.
-DeviceChoice choose_device(int device_count);
-
 }  // namespace detail
 
 /// Settings for initialize(). Each row of the table above has set_NAME, has_NAME and get_NAME.

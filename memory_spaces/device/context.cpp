@@ -4,6 +4,7 @@
 #include <cohort/core/error.hpp>
 #include <cohort/core/runtime/fork_safe_mutex.hpp>
 #include <cohort/core/runtime/lifecycle.hpp>
+#include <cohort/core/runtime/mpi_environment.hpp>
 #include <cohort/core/runtime/queue.hpp>
 #include <cohort/core/runtime/text.hpp>
 #include <cohort/memory_spaces/device/lock_table.hpp>

@@ -1,5 +1,6 @@
 #include <cohort/memory_spaces/pool/pages.hpp>
 
+#include <cohort/core/runtime/mpi_environment.hpp>
 #include <cohort/core/runtime/settings.hpp>
 
 #include <fcntl.h>

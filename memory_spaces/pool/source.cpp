@@ -2,6 +2,7 @@
 
 #include <cohort/core/error.hpp>
 #include <cohort/core/runtime/fork_safe_mutex.hpp>
+#include <cohort/core/runtime/mpi_environment.hpp>
 #include <cohort/core/runtime/settings.hpp>
 #include <cohort/core/runtime/text.hpp>
 

@@ -1,5 +1,6 @@
 // A libFuzzer target for the settings parser. Each line of the input is a variable (NAME=value) or,
 // if it is not one of ours, an argument.
+#include <cohort/core/runtime/mpi_environment.hpp>
 #include <cohort/core/runtime/settings_parser.hpp>
 #include <cohort/core/runtime/text.hpp>
 

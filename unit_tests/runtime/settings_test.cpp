@@ -1,4 +1,5 @@
 #include <cohort/core/runtime/lifecycle.hpp>
+#include <cohort/core/runtime/mpi_environment.hpp>
 #include <cohort/core/runtime/settings_parser.hpp>
 
 #include <support/process.hpp>

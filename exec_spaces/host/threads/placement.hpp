@@ -1,6 +1,7 @@
 // How many threads an instance has, and where they run. For .cpp files only.
 #pragma once
 
+#include <cohort/core/runtime/mpi_environment.hpp>
 #include <cohort/core/runtime/settings.hpp>
 #include <cohort/exec_spaces/host/threads/topology.hpp>
 
