@@ -29,9 +29,16 @@ constexpr beginFunction EventSet::* kernel_begins[] = {&EventSet::begin_parallel
 constexpr endFunction EventSet::* kernel_ends[] = {
     &EventSet::end_parallel_for, &EventSet::end_parallel_reduce, &EventSet::end_parallel_scan};
 
+/// Tools tell the library's own kernels and fences from the program's by how their labels begin.
+std::string label_for_callbacks(const std::string& label) {
+  constexpr std::string_view own = "cohort::";
+  return label.starts_with(own) ? "Kokkos::" + label.substr(own.size()) : label;
+}
+
 class CallbackTool final : public Tool {
   Token begin(const Event& event, std::optional<Token> /*outer*/) override {
-    const char* name = event.name.c_str();
+    const std::string label = label_for_callbacks(event.name);
+    const char* name = label.c_str();
     Token token = 0;
     if (event.kind < EventKind::copy) {
       fence_and_call(callbacks.*kernel_begins[std::size_t(event.kind)], name, event.id, &token);

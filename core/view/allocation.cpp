@@ -25,6 +25,10 @@ constinit std::atomic<bool> any_postponed = false;
 
 }  // namespace
 
+std::string initialization_label(const SharedAllocation& allocation) {
+  return "cohort::View::initialization [" + allocation.label() + "]";
+}
+
 bool wait_for_devices() noexcept {
   if (!is_running()) return true;
   try {

@@ -120,7 +120,7 @@ void destroy_on_device(int gpu, void* elements, std::size_t count) {
   try {
     const auto space = detail::instance_on<Execution>(gpu);
     wait_quietly();  // Kernels on other instances may still use the elements.
-    cohort::parallel_for("cohort::View::destroy", RangePolicy<Execution>(space, 0, count),
+    cohort::parallel_for("cohort::View::destruction", RangePolicy<Execution>(space, 0, count),
                          DestroyElement<T>{static_cast<T*>(elements)});
     wait_quietly();
   } catch (const std::exception& error) {
@@ -128,24 +128,28 @@ void destroy_on_device(int gpu, void* elements, std::size_t count) {
   }
 }
 
+/// Of the kernel that initialises a View: "cohort::View::initialization [LABEL]".
+std::string initialization_label(const SharedAllocation& allocation);
+
 /// Kernels on `space` construct the elements, and any on `Execution` will destroy them.
 template <class T, class Execution, class Space, class Memory>
 void construct_elements(const Space& space, Allocation<Memory>& allocation, std::size_t count) {
   if (count == 0) return;
   detail::expect_writes<Memory>(allocation.data, count * sizeof(T));
   if constexpr (std::is_trivially_default_constructible_v<T> && !std::is_member_pointer_v<T>) {
-    const KernelScope scope(KernelKind::parallel_for, "cohort::View::initialize", "",
+    const KernelScope scope(KernelKind::parallel_for,
+                            tools_attached() ? initialization_label(allocation) : "", "",
                             tool_device_id(space));
     Space::engine::zero_bytes(space, allocation.data, count * sizeof(T));
   } else {
     using Construct =
         std::conditional_t<Space::runs_on_host, ConstructOnHost<T>, ConstructElement<T>>;
-    cohort::parallel_for("cohort::View::initialize", RangePolicy<Space>(space, 0, count),
+    cohort::parallel_for(initialization_label(allocation), RangePolicy<Space>(space, 0, count),
                          Construct{static_cast<T*>(allocation.data)});
   }
   if constexpr (!std::is_trivially_destructible_v<T>) {
     // Constructors on a partition must not run after the destructors.
-    space.fence("cohort::View::initialize");
+    space.fence("cohort::View::initialization");
     allocation.constructed = count;
     if constexpr (Execution::runs_on_host) {
       allocation.destroy = destroy_in_order<T>;
@@ -221,9 +225,9 @@ T* allocate_elements(const Given& options, std::size_t count, Tracker& tracker) 
       const auto space = detail::instance_on<Space>(allocation.gpu);
       detail::construct_elements<T, Execution>(space, allocation, count);
       if constexpr (Space::runs_on_host) {
-        expect_wait("cohort::View::initialize");
+        expect_wait("cohort::View::initialization");
       } else {
-        space.fence("cohort::View::initialize");
+        space.fence("cohort::View::initialization");
       }
     };
     if constexpr (!Present<GivenExecution> ||

@@ -116,7 +116,7 @@ TEST(Callbacks, SeeAViewBeingZeroed) {
   const cohort::ScopeGuard guard;
   Tools::set_begin_parallel_for_callback([](auto name, auto, auto) { calls.emplace_back(name); });
   const Bytes zeroed("zeroed", 10);
-  EXPECT_THAT(calls, ElementsAre("cohort::View::initialize"));
+  EXPECT_THAT(calls, ElementsAre("Kokkos::View::initialization [zeroed]"));
 }
 
 TEST(Callbacks, FreeingNoBytesIsStillFreeing) {
