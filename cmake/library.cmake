@@ -1,5 +1,7 @@
 # The cohort library: the sources that every build has, and what its users are compiled with.
 
+cohort_package_include(${CMAKE_CURRENT_LIST_DIR}/users.cmake)
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
      core/*.cpp memory_spaces/*.cpp exec_spaces/host/*.cpp algorithms/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/memory_spaces/device/")  # See device.cmake.

@@ -1,6 +1,7 @@
 if(COHORT_ENABLE_KOKKOS)
-  foreach(name front containers ownership)
+  foreach(name front containers ownership ecosystem)
     cohort_add_test(kokkos_${name}_test ${name}_test.cpp LIBRARIES Kokkos::kokkos)
   endforeach()
   target_compile_options(kokkos_front_test PRIVATE -O0)
+  target_compile_options(kokkos_ecosystem_test PRIVATE -O0)
 endif()

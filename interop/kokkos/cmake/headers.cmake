@@ -19,7 +19,8 @@ set(parts_of_core
 list(TRANSFORM parts_of_core REPLACE "(.+)" "Kokkos_\\1.hpp")
 forward(TO Kokkos_Core.hpp FROM ${parts_of_core} KokkosExp_MDRangePolicy.hpp
         impl/Kokkos_Error.hpp impl/Kokkos_Timer.hpp impl/Kokkos_Profiling.hpp
-        impl/Kokkos_Profiling_Interface.hpp impl/Kokkos_Profiling_DeviceInfo.hpp)
+        impl/Kokkos_Profiling_Interface.hpp impl/Kokkos_Profiling_DeviceInfo.hpp
+        impl/Kokkos_QuadPrecisionMath.hpp)
 
 function(forward_algorithms native)
   list(TRANSFORM ARGN REPLACE "(.+)" "Kokkos_\\1.hpp")

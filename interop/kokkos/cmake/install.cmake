@@ -8,8 +8,8 @@ write_basic_package_version_file(package/KokkosConfigVersion.cmake
                                  VERSION ${kokkos_version} COMPATIBILITY AnyNewerVersion)
 install(DIRECTORY include/ ${generated_headers}/ DESTINATION ${header_dir})
 install(DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/package/ DESTINATION ${package_dir})
-install(FILES cmake/commands.cmake DESTINATION ${package_dir})
-install(TARGETS kokkoscore ${synonyms} EXPORT Kokkos)
+install(FILES cmake/commands.cmake cmake/rename_in_users.cmake DESTINATION ${package_dir})
+install(TARGETS ${kokkos_targets} EXPORT Kokkos)
 install(EXPORT Kokkos NAMESPACE Kokkos:: FILE KokkosTargets.cmake DESTINATION ${package_dir})
 
 # Two-line files lead find_package() there. It reads share/ after lib/, so a real Kokkos in the same
@@ -24,9 +24,6 @@ foreach(file KokkosConfig.cmake KokkosConfigVersion.cmake)
 endforeach()
 install(DIRECTORY ${forwarders}/ DESTINATION ${search_dir})
 
-# An archive cannot see where it will be unpacked, so CPack leaves this component out.
-configure_file(cmake/claim_kokkos_dir.cmake.in claim_kokkos_dir.cmake @ONLY)
-install(SCRIPT ${CMAKE_CURRENT_BINARY_DIR}/claim_kokkos_dir.cmake COMPONENT kokkos_dir)
-
+set(kokkos_cflags -I\${includedir}/cohort/kokkos -DKokkos=cohort ${cxx17_flags_${CMAKE_CXX_COMPILER_ID}})
 cohort_install_pkg_config(cohort-kokkos DESCRIPTION "Kokkos's headers, provided by Cohort"
-  REQUIRES "cohort = ${PROJECT_VERSION}" CFLAGS -I\${includedir}/cohort/kokkos -DKokkos=cohort)
+  REQUIRES "cohort = ${PROJECT_VERSION}" CFLAGS ${kokkos_cflags})

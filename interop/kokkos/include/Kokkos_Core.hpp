@@ -8,6 +8,7 @@
 #include <cohort/interop/kokkos/spellings.hpp>
 #include <cohort/interop/kokkos/standard_headers.hpp>
 
+#include <impl/Kokkos_Profiling_C_Interface.h>
 #include <Kokkos_Crs.hpp>
 #include <Kokkos_DetectionIdiom.hpp>
 #include <Kokkos_hwloc.hpp>

@@ -26,14 +26,43 @@
 #define KOKKOS_CLASS_LAMBDA COHORT_CLASS_LAMBDA
 #define KOKKOS_FORCEINLINE_LAMBDA COHORT_LAMBDA
 #define KOKKOS_FORCEINLINE_CLASS_LAMBDA COHORT_CLASS_LAMBDA
-#define KOKKOS_IF_ON_HOST(code) COHORT_IF_ON_HOST(code)
-#define KOKKOS_IF_ON_DEVICE(code) COHORT_IF_ON_DEVICE(code)
 #define KOKKOS_RESTRICT COHORT_RESTRICT
 #define KOKKOS_DEPRECATED [[deprecated]]
 #define KOKKOS_DEPRECATED_WITH_COMMENT(comment) [[deprecated(comment)]]
 #define KOKKOS_ATTRIBUTE_NODISCARD [[nodiscard]]
 #define KOKKOS_INVALID_INDEX (~std::size_t(0))
 #define KOKKOS_IMPL_CTOR_DEFAULT_ARG KOKKOS_INVALID_INDEX
+
+// The code may come with or without parentheses of its own.
+#define KOKKOS_IF_ON_HOST(...) COHORT_IF_ON_HOST((COHORT_KOKKOS_BARE(__VA_ARGS__)))
+#define KOKKOS_IF_ON_DEVICE(...) COHORT_IF_ON_DEVICE((COHORT_KOKKOS_BARE(__VA_ARGS__)))
+
+// A marker is put in front, where it takes any parentheses for its own call and leaves itself.
+// Pasted into the name of an empty macro, it then vanishes.
+#define COHORT_KOKKOS_BARE(...) COHORT_KOKKOS_UNMARK(COHORT_KOKKOS_MARKER __VA_ARGS__)
+#define COHORT_KOKKOS_MARKER(...) COHORT_KOKKOS_MARKER __VA_ARGS__
+#define COHORT_KOKKOS_UNMARK(...) COHORT_KOKKOS_PASTE(__VA_ARGS__)
+#define COHORT_KOKKOS_PASTE(...) COHORT_WITHOUT_##__VA_ARGS__
+#define COHORT_WITHOUT_COHORT_KOKKOS_MARKER
+
+#if defined(__CUDACC__) || defined(__HIP__)
+#define KOKKOS_IMPL_HOST_FUNCTION __host__
+#else
+#define KOKKOS_IMPL_HOST_FUNCTION
+#endif
+
+// Each makes a call to the vendor's runtime, and throws if it fails.
+#define COHORT_KOKKOS_SAFE_CALL(vendor, call)                                    \
+  [](vendor##Error_t cohort_status) {                                            \
+    if (cohort_status == vendor##Success) return;                                \
+    ::cohort::detail::fail("%s failed at %s:%d: %s.", #call, __FILE__, __LINE__, \
+                           vendor##GetErrorString(cohort_status));               \
+  }(call)
+#if defined(KOKKOS_ENABLE_CUDA)
+#define KOKKOS_IMPL_CUDA_SAFE_CALL(call) COHORT_KOKKOS_SAFE_CALL(cuda, call)
+#elif defined(KOKKOS_ENABLE_HIP)
+#define KOKKOS_IMPL_HIP_SAFE_CALL(call) COHORT_KOKKOS_SAFE_CALL(hip, call)
+#endif
 
 #define KOKKOS_HALF_T_IS_FLOAT true
 #define KOKKOS_BHALF_T_IS_FLOAT true

@@ -27,6 +27,23 @@ message(STATUS "Consumer sees ${Kokkos_VERSION} ${Kokkos_DEVICES} openmp=${Kokko
 add_executable(program kokkos.cpp)
 target_link_libraries(program PRIVATE Kokkos::kokkos)
 
+# Projects read these from the targets, and pass them on.
+foreach(target kokkos kokkoscore kokkoscontainers kokkosalgorithms kokkossimd)
+  foreach(property INCLUDE_DIRECTORIES COMPILE_OPTIONS COMPILE_DEFINITIONS)
+    get_target_property(${property} Kokkos::${target} INTERFACE_${property})
+    if(NOT ${property})
+      message(FATAL_ERROR "Kokkos::${target} has no INTERFACE_${property}")
+    endif()
+  endforeach()
+endforeach()
+
+# A strict C++17 library with a `Kokkos` of its own, and a program that knows only that.
+add_library(solver STATIC EXCLUDE_FROM_ALL solver.cpp)
+target_link_libraries(solver PRIVATE Kokkos::kokkos)
+target_compile_options(solver PRIVATE -Wall -Wextra -Wdeprecated -Werror)
+add_executable(solver_user EXCLUDE_FROM_ALL solver_user.cpp)
+target_link_libraries(solver_user PRIVATE solver)
+
 # Two modules as pybind11 would build them, and a program that knows nothing of Cohort.
 add_library(module_code OBJECT EXCLUDE_FROM_ALL module.cpp)
 target_link_libraries(module_code PUBLIC Kokkos::kokkos)

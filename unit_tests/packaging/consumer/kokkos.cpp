@@ -6,6 +6,11 @@
 static_assert(std::is_same_v<decltype(Kokkos::Serial::concurrency()), int>);
 #endif
 
+#if defined(WITH_NATIVE_ARCH) && defined(__AVX2__) && !defined(KOKKOS_ARCH_AVX2) && \
+    !defined(KOKKOS_ARCH_AVX512XEON)
+#error "A native build does not name its vector instructions"
+#endif
+
 int main(int argc, char** argv) {
   const Kokkos::ScopeGuard guard(argc, argv);
   const Kokkos::View<double*> values("values", 1000);

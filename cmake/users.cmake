@@ -1,0 +1,52 @@
+# Finds the targets of a project that use Cohort. This file runs in Cohort's own build and in the
+# installed package.
+
+if(COMMAND _cohort_targets_linking)
+  return()
+endif()
+cmake_policy(PUSH)
+cmake_policy(VERSION 3.22)
+
+# Sets `result` to whether `target` links a library whose name matches `pattern`, itself or through
+# the link `properties` of other targets.
+function(_cohort_links target pattern properties result)
+  get_property(libraries TARGET ${target} PROPERTY LINK_LIBRARIES)
+  set(seen "")
+  while(NOT "${libraries}" STREQUAL "")
+    list(POP_FRONT libraries library)
+    string(REGEX REPLACE "^\\$<BUILD_INTERFACE:(.*)>$" "\\1" library "${library}")
+    if(library MATCHES "^(${pattern})$")
+      set(${result} TRUE PARENT_SCOPE)
+      return()
+    endif()
+    if(TARGET "${library}" AND NOT library IN_LIST seen)
+      list(APPEND seen ${library})
+      foreach(property IN LISTS properties)
+        get_property(more TARGET ${library} PROPERTY ${property})
+        list(APPEND libraries ${more})
+      endforeach()
+    endif()
+  endwhile()
+  set(${result} FALSE PARENT_SCOPE)
+endfunction()
+
+# Sets `result` to the targets of the whole project for which _cohort_links holds.
+function(_cohort_targets_linking pattern properties result)
+  set(found "")
+  set(folders ${CMAKE_SOURCE_DIR})
+  while(folders)
+    list(POP_FRONT folders folder)
+    get_directory_property(children DIRECTORY ${folder} SUBDIRECTORIES)
+    list(APPEND folders ${children})
+    get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
+    foreach(target IN LISTS targets)
+      _cohort_links(${target} "${pattern}" "${properties}" links)
+      if(links)
+        list(APPEND found ${target})
+      endif()
+    endforeach()
+  endwhile()
+  set(${result} ${found} PARENT_SCOPE)
+endfunction()
+
+cmake_policy(POP)

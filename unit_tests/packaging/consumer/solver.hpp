@@ -1,0 +1,7 @@
+#pragma once
+
+namespace app::Kokkos {
+
+int answer();
+
+}  // namespace app::Kokkos
