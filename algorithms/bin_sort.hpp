@@ -250,9 +250,11 @@ class BinSort {
     create_permute_vector(home_of(permutation_));
   }
 
-  /// Permutes rows [begin, end) of `values`, which must be as many as the keys.
+  /// Permutes rows [begin, end) of `values`, which must be as many as the keys. An empty View
+  /// is left alone, so a program can pass the fields that it has not allocated.
   template <ExecutionSpace Execution, AnyView Values>
   void sort(const Execution& space, const Values& values, int begin, int end) const {
+    if (values.extent(0) == 0) return;
     const detail::Position n = size();
     if (begin < 0 || end - begin != n || static_cast<std::size_t>(end) > values.extent(0)) {
       detail::fail("BinSort::sort: rows [%d, %d) of the %zu in \"%s\" do not match the %td keys",

@@ -107,7 +107,7 @@ class DualView : public ViewTraits<Data, Properties...> {
   COHORT_FUNCTION const t_dev& view_device() const { return d_view; }
   COHORT_FUNCTION const decltype(h_view)& view_host() const { return h_view; }
   template <AnySpace Space>
-  COHORT_FUNCTION const auto& view() const {
+  COHORT_FUNCTION auto view() const {
     if constexpr (side_of<Space> == device_side) {
       return d_view;
     } else {

@@ -12,6 +12,22 @@
 namespace cohort {
 namespace detail {
 
+/// A list that has been given a name. A constructor for it would also take braces, and then refuse
+/// numbers of other types in them, unless it were a template.
+template <class T>
+concept NamedList = std::is_same_v<T, std::initializer_list<std::int64_t>>;
+
+template <std::size_t count>
+COHORT_FUNCTION Array<std::int64_t, count> list_to_array(std::initializer_list<std::int64_t> list) {
+  if (list.size() != count) {
+    fail_anywhere(
+        "An OffsetView takes {first, last} for a range, and one begin or end for each dimension");
+  }
+  Array<std::int64_t, count> values;
+  for (std::size_t i = 0; i != count; ++i) values[i] = list.begin()[i];
+  return values;
+}
+
 /// {first, last}, both included.
 struct ClosedRange {
   std::int64_t first = 0;
@@ -24,6 +40,9 @@ struct ClosedRange {
       : first(static_cast<std::int64_t>(a)), last(static_cast<std::int64_t>(b)), given(true) {}
   template <Interval Pair>
   ClosedRange(const Pair& range) : ClosedRange(range.first, range.second) {}
+  ClosedRange(const Array<std::int64_t, 2>& range) : ClosedRange(range[0], range[1]) {}
+  template <NamedList List>
+  ClosedRange(const List& range) : ClosedRange(detail::list_to_array<2>(range)) {}
 };
 
 /// One index for each dimension, from a braced list or an array.
@@ -35,6 +54,8 @@ struct IndexList : Array<std::int64_t, rank> {
       : Array<std::int64_t, rank>{{static_cast<std::int64_t>(i)...}} {}
   COHORT_FUNCTION IndexList(const Array<std::int64_t, rank>& list)
       : Array<std::int64_t, rank>(list) {}
+  template <NamedList List>
+  COHORT_FUNCTION IndexList(const List& list) : IndexList(detail::list_to_array<rank>(list)) {}
 };
 
 }  // namespace detail

@@ -332,7 +332,14 @@ class UnorderedMap {
   EqualTo equal_;
 };
 
-/// The capacities must be equal.
+/// If the capacities differ, `to` gets a new table, and its earlier copies keep the old one.
+template <class K1, class V1, class D1, class K2, class V2, class D2, class Hasher, class EqualTo>
+void deep_copy(UnorderedMap<K1, V1, D1, Hasher, EqualTo>& to,
+               const UnorderedMap<K2, V2, D2, Hasher, EqualTo>& from) {
+  to.capacity() == from.capacity() ? to.deep_copy_view(from) : to.create_copy_view(from);
+}
+
+/// A const map cannot get a new table, so the capacities must be equal.
 template <class K1, class V1, class D1, class K2, class V2, class D2, class Hasher, class EqualTo>
 void deep_copy(const UnorderedMap<K1, V1, D1, Hasher, EqualTo>& to,
                const UnorderedMap<K2, V2, D2, Hasher, EqualTo>& from) {

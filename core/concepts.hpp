@@ -30,6 +30,7 @@ concept AnySpace = ExecutionSpace<T> || MemorySpace<T> || DeviceType<T>;
 /// What a team kernel receives, on any space.
 template <class T>
 concept TeamHandle = requires(const T& team) {
+  typename T::execution_space;
   team.league_rank();
   team.team_rank();
   team.team_barrier();

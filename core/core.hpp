@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cohort/core/atomics/atomics.hpp>
+#include <cohort/core/bad_alloc.hpp>
 #include <cohort/core/numerics/numerics.hpp>
 #include <cohort/core/patterns/exact_sum.hpp>
 #include <cohort/core/patterns/location_reducers.hpp>

@@ -1,5 +1,6 @@
 #include <cohort/core/error.hpp>
 
+#include <cohort/core/bad_alloc.hpp>
 #include <cohort/core/runtime/settings.hpp>
 #include <cohort/core/runtime/text.hpp>
 
@@ -9,14 +10,32 @@
 #include <string>
 
 namespace cohort::detail {
+namespace {
+
+/// The text of an exception. Under COHORT_ON_ERROR=abort, the program ends with it here.
+std::string error_message(const char* format, std::va_list arguments) {
+  std::string message = "Cohort: " + format_list(format, arguments);
+  if (aborts_on_error()) abort_on_host(message.c_str());
+  return message;
+}
+
+}  // namespace
 
 void fail(const char* format, ...) {
   std::va_list arguments;
   va_start(arguments, format);
-  const std::string message = "Cohort: " + format_list(format, arguments);
+  const std::string message = error_message(format, arguments);
   va_end(arguments);
-  if (aborts_on_error()) abort_on_host(message.c_str());
   throw std::runtime_error(message);
+}
+
+void fail_allocation(const char* space, std::size_t bytes, const char* label, const char* format,
+                     ...) {
+  std::va_list arguments;
+  va_start(arguments, format);
+  const std::string message = error_message(format, arguments);
+  va_end(arguments);
+  throw BadAlloc(message, space, bytes, label);
 }
 
 void rethrow(const std::exception_ptr& error, std::string_view label) {

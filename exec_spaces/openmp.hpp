@@ -9,6 +9,13 @@ namespace cohort {
 class OpenMP : public detail::host::Space<OpenMP, detail::host::Kind::openmp> {
  public:
   using Space::Space;
+  OpenMP() = default;
+
+  /// A new instance with `threads` threads, or with as many as the default one if that is fewer.
+  /// Launches are done on return.
+  explicit OpenMP(int threads) : Space(OpenMP().impl_new_instance(threads)) {}
+
+  int impl_thread_pool_size() const { return Handle::concurrency(); }
 
   static constexpr const char* name() { return "OpenMP"; }
   static const detail::Backend& backend();

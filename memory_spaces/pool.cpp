@@ -1,5 +1,6 @@
 #include <cohort/memory_spaces/pool.hpp>
 
+#include <cohort/core/bad_alloc.hpp>
 #include <cohort/core/error.hpp>
 #include <cohort/core/runtime/fork_safe_mutex.hpp>
 #include <cohort/core/runtime/lifecycle.hpp>
@@ -334,7 +335,8 @@ void* Pool::allocate(const char* label, std::size_t bytes) {
   void* pointer = bytes <= largest_request ? obtain(label, bytes) : nullptr;
   if (pointer == nullptr) {
     const std::string largest = usage_lines(live_allocations(), 8);
-    fail(
+    fail_allocation(
+        state_.name.c_str(), bytes, label,
         "out of %s memory: \"%s\" needs %zu bytes (%s), with %s in use. Free some Views or use "
         "smaller ones.%s%s",
         state_.name.c_str(), label, bytes, readable_bytes(bytes).c_str(),

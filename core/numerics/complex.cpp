@@ -6,12 +6,12 @@
 
 namespace cohort {
 
-template <std::floating_point T>
+template <class T>
 std::ostream& operator<<(std::ostream& out, const complex<T>& z) {
   return out << std::complex<T>(z.real(), z.imag());
 }
 
-template <std::floating_point T>
+template <class T>
 std::istream& operator>>(std::istream& in, complex<T>& z) {
   if (std::complex<T> read; in >> read) z = read;
   return in;

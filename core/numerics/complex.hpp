@@ -199,10 +199,11 @@ COHORT_INLINE_FUNCTION constexpr bool operator==(const complex<A>& a, const B& b
   return static_cast<T>(a.real()) == static_cast<T>(b) && a.imag() == 0;
 }
 
-/// Read and write as std::complex does.
-template <std::floating_point T>
+/// Read and write as std::complex does. They are in the library, and have no constraint because
+/// compilers disagree on whether one is part of a symbol's name.
+template <class T>
 std::ostream& operator<<(std::ostream& out, const complex<T>& z);
-template <std::floating_point T>
+template <class T>
 std::istream& operator>>(std::istream& in, complex<T>& z);
 
 /// The real part for 0 and the imaginary part for 1, for structured bindings.

@@ -122,6 +122,27 @@ struct ExtremesReducer
   using Greatest = Extreme<scalar_type, index_type, true, LastMaximum>;
 };
 
+/// The least or greatest index, which is the only member of a `Value`.
+template <class Self, template <class> class Value, class Index, class Space, bool Greatest>
+struct IndexReducer : BuiltinReducer<Self, Value<std::remove_cv_t<Index>>, Space, Grouping::exact> {
+  using IndexReducer::BuiltinReducer::BuiltinReducer;
+  using index_type = std::remove_cv_t<Index>;
+  using value_type = Value<index_type>;
+
+  COHORT_FORCEINLINE_FUNCTION void init(value_type& value) const {
+    if constexpr (Greatest) {
+      value = {reduction_identity<index_type>::max()};
+    } else {
+      value = {reduction_identity<index_type>::min()};
+    }
+  }
+  COHORT_FORCEINLINE_FUNCTION void join(value_type& into, const value_type& from) const {
+    auto& [kept] = into;
+    const auto& [rival] = from;
+    detail::keep_extreme<Greatest>(kept, rival);
+  }
+};
+
 }  // namespace detail
 
 #define COHORT_LOCATION_REDUCER(Name, Base, Value, option)                               \
@@ -143,25 +164,16 @@ COHORT_LOCATION_REDUCER(MinMaxLoc, ExtremesReducer, MinMaxLocScalar, false)
 COHORT_LOCATION_REDUCER(MinMaxFirstLastLoc, ExtremesReducer, MinMaxLocScalar, true)
 #undef COHORT_LOCATION_REDUCER
 
-#define COHORT_INDEX_REDUCER(Name, Value, member, identity, beats)                                \
-  template <class Index, class Space = HostSpace>                                                 \
-  struct Name : detail::BuiltinReducer<Name<Index, Space>, Value<std::remove_cv_t<Index>>, Space, \
-                                       detail::Grouping::exact> {                                 \
-    using Name::BuiltinReducer::BuiltinReducer;                                                   \
-    using index_type = std::remove_cv_t<Index>;                                                   \
-    using value_type = Value<index_type>;                                                         \
-    COHORT_FORCEINLINE_FUNCTION void init(value_type& value) const {                              \
-      value.member = reduction_identity<index_type>::identity();                                  \
-    }                                                                                             \
-    COHORT_FORCEINLINE_FUNCTION void join(value_type& into, const value_type& from) const {       \
-      into.member = from.member beats into.member ? from.member : into.member;                    \
-    }                                                                                             \
-  };                                                                                              \
-  template <class Index, class... P>                                                              \
+#define COHORT_INDEX_REDUCER(Name, Value, greatest)                                       \
+  template <class Index, class Space = HostSpace>                                         \
+  struct Name : detail::IndexReducer<Name<Index, Space>, Value, Index, Space, greatest> { \
+    using Name::IndexReducer::IndexReducer;                                               \
+  };                                                                                      \
+  template <class Index, class... P>                                                      \
   Name(const View<Value<Index>, P...>&) -> Name<Index, typename View<Index, P...>::memory_space>;
 
-COHORT_INDEX_REDUCER(FirstLoc, FirstLocScalar, min_loc_true, min, <)
-COHORT_INDEX_REDUCER(LastLoc, LastLocScalar, max_loc_true, max, >)
+COHORT_INDEX_REDUCER(FirstLoc, FirstLocScalar, false)
+COHORT_INDEX_REDUCER(LastLoc, LastLocScalar, true)
 #undef COHORT_INDEX_REDUCER
 
 }  // namespace cohort

@@ -47,13 +47,7 @@ struct Group {
   /// Points `rows` at this host thread's share, and tells whether there is any.
   template <class Walker>
   COHORT_FORCEINLINE_FUNCTION bool seek_share(Walker& rows, std::uint64_t points) const {
-    std::uint64_t first = 0;
-    std::uint64_t last = points;
-    if (size() != 1) {
-      const std::uint64_t share = (points + size() - 1) / size();
-      first = share * rank();
-      if (first + share < points) last = first + share;
-    }
+    const auto [first, last] = detail::host_share(points, rank(), size());
     if (first >= last) return false;
     rows.seek(first, last);
     return true;

@@ -127,14 +127,13 @@ class MDRangePolicy : public detail::PolicyBase<MDRangePolicy<Properties...>, Pr
   std::uint64_t points_ = 0;
 };
 
-#define COHORT_DEDUCE_RANK(corners, ...)                                    \
-  template <class L, class U, std::size_t N __VA_ARGS__>                    \
-  MDRangePolicy(COHORT_UNWRAP corners) -> MDRangePolicy<Rank<N>>;           \
-  template <ExecutionSpace S, class L, class U, std::size_t N __VA_ARGS__>  \
-    requires std::is_same_v<S, DefaultExecutionSpace>                       \
-  MDRangePolicy(const S&, COHORT_UNWRAP corners) -> MDRangePolicy<Rank<N>>; \
-  template <ExecutionSpace S, class L, class U, std::size_t N __VA_ARGS__>  \
-    requires(!std::is_same_v<S, DefaultExecutionSpace>)                     \
+#define COHORT_DEDUCE_RANK(corners, ...)                                                        \
+  template <class L, class U, std::size_t N __VA_ARGS__>                                        \
+  MDRangePolicy(COHORT_UNWRAP corners) -> MDRangePolicy<Rank<N>>;                               \
+  template <class L, class U, std::size_t N __VA_ARGS__>                                        \
+  MDRangePolicy(const DefaultExecutionSpace&, COHORT_UNWRAP corners) -> MDRangePolicy<Rank<N>>; \
+  template <ExecutionSpace S, class L, class U, std::size_t N __VA_ARGS__>                      \
+    requires(!std::is_same_v<S, DefaultExecutionSpace>)                                         \
   MDRangePolicy(const S&, COHORT_UNWRAP corners) -> MDRangePolicy<S, Rank<N>>;
 
 COHORT_DEDUCE_RANK((const L (&)[N], const U (&)[N]), )

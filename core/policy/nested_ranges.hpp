@@ -44,6 +44,43 @@ COHORT_FORCEINLINE_FUNCTION Axis nested_axis(Begin begin, End end) {
   return {first, last > first ? last - first : 0};
 }
 
+/// The points [first, last) of a nested range, counted from 0. There are none if first >= last.
+struct PointSpan {
+  std::uint64_t first;
+  std::uint64_t last;
+};
+
+/// What thread `rank` of `size` takes on a host.
+COHORT_FORCEINLINE_FUNCTION PointSpan host_share(std::uint64_t points, unsigned rank,
+                                                 unsigned size) {
+  if (size == 1) return {0, points};
+  const std::uint64_t share = (points + size - 1) / size;
+  const std::uint64_t first = share * rank;
+  return {first, first + share < points ? first + share : points};
+}
+
+/// A range of one dimension, with the bounds that a program's own loop over it reads. As in Kokkos,
+/// on a host they are the calling thread's share, and on a device they are the whole range.
+template <class Range>
+struct BoundedRange : Range {
+  using typename Range::index_type;
+
+  COHORT_FORCEINLINE_FUNCTION BoundedRange(const typename Range::handle_type& handle, Axis axis)
+      : Range{handle, {axis}} {
+    PointSpan own = {0, static_cast<std::uint64_t>(axis.extent)};
+    if constexpr (Range::handle_type::execution_space::runs_on_host &&
+                  Range::level != among_lanes) {
+      own = detail::host_share(own.last, handle.team_rank(), handle.team_size());
+    }
+    start = static_cast<index_type>(axis.begin + (own.first < own.last ? own.first : own.last));
+    end = static_cast<index_type>(axis.begin + own.last);
+  }
+
+  index_type start;
+  index_type end;
+  static constexpr index_type increment = 1;
+};
+
 template <class... Bounds>
 using NestedIndex =
     std::conditional_t<(std::is_integral_v<Bounds> && ...), std::common_type<Bounds...>,
@@ -70,23 +107,24 @@ struct NestedMDRange : NestedRange<Handle, Among, int, Pattern::rank,
 
 /// Each range takes the team handle and then a count, or a begin and an end. Its multidimensional
 /// form takes the handle and then the extents.
-#define COHORT_NESTED_RANGE(Name, MDName, among)                                             \
-  template <TeamHandle Handle, detail::IndexLike Begin, detail::IndexLike End>               \
-  COHORT_FORCEINLINE_FUNCTION auto Name(const Handle& team, Begin begin, End end) {          \
-    using Index = typename detail::NestedIndex<Begin, End>::type;                            \
-    return detail::NestedRange<Handle, among, Index, 1, true, false>{                        \
-        team, {detail::nested_axis(begin, end)}};                                            \
-  }                                                                                          \
-  template <TeamHandle Handle, detail::IndexLike Count>                                      \
-  COHORT_FORCEINLINE_FUNCTION auto Name(const Handle& team, Count count) {                   \
-    using Index = typename detail::NestedIndex<Count>::type;                                 \
-    return detail::NestedRange<Handle, among, Index>{team, {detail::nested_axis(0, count)}}; \
-  }                                                                                          \
-  template <class Pattern, class Handle>                                                     \
-  struct MDName : detail::NestedMDRange<Pattern, Handle, among> {                            \
-    using detail::NestedMDRange<Pattern, Handle, among>::NestedMDRange;                      \
-  };                                                                                         \
-  template <class Handle, class... Extents>                                                  \
+#define COHORT_NESTED_RANGE(Name, MDName, among)                                    \
+  template <TeamHandle Handle, detail::IndexLike Begin, detail::IndexLike End>      \
+  COHORT_FORCEINLINE_FUNCTION auto Name(const Handle& team, Begin begin, End end) { \
+    using Index = typename detail::NestedIndex<Begin, End>::type;                   \
+    using Range = detail::NestedRange<Handle, among, Index, 1, true, false>;        \
+    return detail::BoundedRange<Range>(team, detail::nested_axis(begin, end));      \
+  }                                                                                 \
+  template <TeamHandle Handle, detail::IndexLike Count>                             \
+  COHORT_FORCEINLINE_FUNCTION auto Name(const Handle& team, Count count) {          \
+    using Index = typename detail::NestedIndex<Count>::type;                        \
+    using Range = detail::NestedRange<Handle, among, Index>;                        \
+    return detail::BoundedRange<Range>(team, detail::nested_axis(0, count));        \
+  }                                                                                 \
+  template <class Pattern, class Handle>                                            \
+  struct MDName : detail::NestedMDRange<Pattern, Handle, among> {                   \
+    using detail::NestedMDRange<Pattern, Handle, among>::NestedMDRange;             \
+  };                                                                                \
+  template <class Handle, class... Extents>                                         \
   COHORT_FUNCTION MDName(const Handle&, Extents...) -> MDName<Rank<sizeof...(Extents)>, Handle>;
 
 COHORT_NESTED_RANGE(TeamThreadRange, TeamThreadMDRange, detail::among_threads)

@@ -44,6 +44,7 @@ class RangePolicy : public detail::PolicyBase<RangePolicy<Properties...>, Proper
  public:
   using typename Base::execution_space;
   using typename Base::index_type;
+  using execution_type = execution_space;
   using member_type = index_type;
   static constexpr int rank = 1;
   static constexpr bool impl_left_is_fastest = true;

@@ -60,6 +60,19 @@ struct WorkItemProperty {
   struct Hint {
     using work_item_property = Hint;
     static constexpr unsigned long value = Flags;
+
+    template <unsigned long Others>
+    constexpr Hint<Flags | Others> operator|(Hint<Others> /*other*/) const {
+      return {};
+    }
+    template <unsigned long Others>
+    constexpr Hint<Flags & Others> operator&(Hint<Others> /*other*/) const {
+      return {};
+    }
+    template <unsigned long Others>
+    constexpr bool operator==(Hint<Others> /*other*/) const {
+      return Flags == Others;
+    }
   };
   using None_t = Hint<0>;
   using HintLightWeight_t = Hint<1>;
@@ -91,13 +104,15 @@ COHORT_SELF_NAMED(is_index_type, index_type)
 COHORT_SELF_NAMED(is_launch_bounds, launch_bounds)
 COHORT_SELF_NAMED(is_iteration_pattern, iteration_pattern)
 COHORT_SELF_NAMED(is_hint, work_item_property)
+COHORT_SELF_NAMED(is_ignored_property, ignored_property)
 #undef COHORT_SELF_NAMED
 
 template <class T>
 struct is_work_tag
     : std::bool_constant<std::is_class_v<T> && !ExecutionSpace<T> && !is_schedule<T>::value &&
                          !is_index_type<T>::value && !is_launch_bounds<T>::value &&
-                         !is_iteration_pattern<T>::value && !is_hint<T>::value> {};
+                         !is_iteration_pattern<T>::value && !is_hint<T>::value &&
+                         !is_ignored_property<T>::value> {};
 
 /// The member types of a policy with these template arguments, which may come in any order.
 template <class... Properties>

@@ -1,32 +1,23 @@
 // The Kokkos Tools interface: callbacks set in the program, or found in a tool library.
 #pragma once
 
+#include <cohort/core/tools/abi.hpp>
 #include <cohort/core/tools/hooks.hpp>
 
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
+
+namespace cohort {
+class InitializationSettings;
+}
 
 namespace cohort::Tools {
 
-// Tool libraries are compiled against these layouts.
-
-struct SpaceHandle {
-  char name[64];
-};
-
-struct KokkosPDeviceInfo {
-  std::size_t deviceID;
-};
-
-struct ToolProgrammingInterface {
-  void (*fence)(std::uint32_t device_id);
-  void (*padding[31])();
-};
-
-struct ToolSettings {
-  bool requires_global_fencing;  ///< Around every kernel. True unless the tool clears it.
-  bool padding[255];
-};
+using SpaceHandle = cohort_space_handle;
+using KokkosPDeviceInfo = cohort_device_info;
+using ToolProgrammingInterface = cohort_tool_actions;
+using ToolSettings = cohort_tool_settings;
 
 using initFunction = void (*)(int sequence, std::uint64_t version, std::uint32_t devices,
                               KokkosPDeviceInfo* device_info);
@@ -115,6 +106,21 @@ void resume_tools();
 
 /// Whether any callback is set.
 bool profileLibraryLoaded();
+
+/// Starts the tool that the settings or flags name, without the rest of Cohort, for programs that
+/// only mark regions. cohort::initialize() does this itself. Neither starts a tool twice.
+void initialize(const InitializationSettings& settings);
+void initialize(int argc, char* argv[]);
+
+/// Has the tool write its results, and unloads its callbacks. cohort::finalize() does this itself.
+void finalize();
+
+/// Hands the tool a command line, whose first word is the program's name.
+void parseArgs(int argc, char* argv[]);
+void parseArgs(std::string_view command_line);
+
+/// Asks the tool for its help. False if it has none.
+bool printHelp(std::string_view command_line);
 
 SpaceHandle make_space_handle(const char* space_name);
 

@@ -35,7 +35,8 @@ void declareMetadata(std::string_view key, std::string_view value);
 void syncDualView(std::string_view label, const void* pointer, bool to_device);
 void modifyDualView(std::string_view label, const void* pointer, bool on_device);
 
-// For libraries that launch, copy or allocate by their own means. Each end closes the innermost.
+// For libraries that launch, wait, copy or allocate by their own means. Each end closes the
+// innermost.
 #define COHORT_FOREIGN_KERNEL(Pattern, kind)                                                      \
   inline void begin##Pattern(std::string_view name, std::uint32_t device_id, std::uint64_t* id) { \
     *id = detail::tools_attached() ? detail::begin_event(kind, name, device_id) : 0;              \
@@ -44,6 +45,7 @@ void modifyDualView(std::string_view label, const void* pointer, bool on_device)
 COHORT_FOREIGN_KERNEL(ParallelFor, detail::EventKind::parallel_for)
 COHORT_FOREIGN_KERNEL(ParallelReduce, detail::EventKind::parallel_reduce)
 COHORT_FOREIGN_KERNEL(ParallelScan, detail::EventKind::parallel_scan)
+COHORT_FOREIGN_KERNEL(Fence, detail::EventKind::fence)
 #undef COHORT_FOREIGN_KERNEL
 
 inline void beginDeepCopy(const SpaceHandle& dst_space, std::string_view dst_label, const void* dst,

@@ -176,4 +176,11 @@ auto create_mirror_view_and_copy(const Space& space, const View<D, P...>& source
   return Result(cohort::create_mirror_view_and_copy(options, source));
 }
 
+/// `source` itself if the host can read it, or else a copy on the host.
+template <class D, class... P>
+auto create_mirror_view_and_copy(const View<D, P...>& source) {
+  using Memory = typename View<D, P...>::host_mirror_type::memory_space;
+  return cohort::create_mirror_view_and_copy(Memory(), source);
+}
+
 }  // namespace cohort

@@ -76,13 +76,26 @@ std::vector<Handle> Handle::impl_partition(std::span<const double> weights,
     const auto partition =
         std::make_shared<Instance>(parent, std::move(part), first_rank, launches);
     first_rank = (first_rank + partition->placement().threads()) % parent.placement().threads();
-    Handle& handle = partitions.emplace_back(kind_);
-    handle.lease_ = registry(kind_).add(partition, "host partitions");
-    handle.partition_ = partition.get();
-    handle.number_ = partition->number();
-    partition->wait_for(parent);
+    partitions.push_back(adopt(partition));
   }
   return partitions;
+}
+
+Handle Handle::impl_new_instance(int threads) const {
+  require_running("make an instance", {});
+  if (threads < 1) fail("an instance cannot have %d threads; give it 1 or more", threads);
+  const Instance& parent = impl_instance();
+  return adopt(std::make_shared<Instance>(parent, parent.placement().overlapping_part(threads), 0,
+                                          Launches::synchronous));
+}
+
+Handle Handle::adopt(const std::shared_ptr<Instance>& partition) const {
+  Handle handle(kind_);
+  handle.lease_ = registry(kind_).add(partition, "host partitions");
+  handle.partition_ = partition.get();
+  handle.number_ = partition->number();
+  partition->wait_for(impl_instance());
+  return handle;
 }
 
 void Engine::host_task(const Handle& space, std::function<void()> function) {

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <functional>
 #include <iosfwd>
+#include <memory>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -65,10 +66,14 @@ class Handle {
   int impl_whole_ranks() const;
   void impl_wait_for(const Handle& other) const;
   std::vector<Handle> impl_partition(std::span<const double> weights, Launches launches) const;
+  Handle impl_new_instance(int threads) const;
   void impl_partition_master(const std::function<void(int, int)>& function, int count,
                              int size) const;
 
  private:
+  /// Registers `partition`, and starts it after the work that this instance has now.
+  Handle adopt(const std::shared_ptr<Instance>& partition) const;
+
   Tracker lease_;
   Instance* partition_ = nullptr;
   std::uint32_t number_ = 1;

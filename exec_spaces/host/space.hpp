@@ -50,6 +50,9 @@ class Space : public Handle {
   COHORT_FUNCTION static int impl_hardware_thread_id() {
     return static_cast<int>(Engine::thread_index());
   }
+  /// More than any impl_hardware_thread_id(), on any instance.
+  static int impl_max_hardware_threads() { return Handle(K).impl_whole_ranks(); }
+  static int impl_thread_pool_size() { return Handle(K).concurrency(); }
 
   friend bool operator==(const Self& a, const Self& b) {
     return a.impl_instance_id() == b.impl_instance_id();

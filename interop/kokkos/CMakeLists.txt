@@ -33,6 +33,7 @@ set(generated_headers ${CMAKE_CURRENT_BINARY_DIR}/include)
 configure_file(cmake/KokkosCore_config.h.in ${generated_headers}/KokkosCore_config.h)
 include(cmake/headers.cmake)
 include(cmake/targets.cmake)
+target_sources(cohort PRIVATE hwloc.cpp runtime.cpp task_order.cpp)
 
 # Sets a variable for the project around this one, and for those that find the installed package.
 set(package_variables "")

@@ -74,30 +74,7 @@ COHORT_BUILTIN_SPELLING(rotl)
 COHORT_BUILTIN_SPELLING(rotr)
 #undef COHORT_BUILTIN_SPELLING
 
-/// Hints about how much of a GPU a kernel should fill. They change nothing.
-struct MaximizeOccupancy {};
-struct DesiredOccupancy {
-  explicit constexpr DesiredOccupancy(int percent = 100) : percent_(percent) {}
-  constexpr int value() const { return percent_; }
-
- private:
-  int percent_;
-};
-
-template <ExecutionPolicy Policy, class Hint>
-  requires std::same_as<Hint, MaximizeOccupancy> || std::same_as<Hint, DesiredOccupancy>
-Policy prefer(const Policy& policy, Hint /*hint*/) {
-  return policy;
-}
-
 }  // namespace Experimental
-
-namespace Tools::Experimental {
-using namespace ::cohort::Tools;
-}
-namespace Profiling::Experimental {
-using namespace ::cohort::Tools;
-}
 
 /// For Views that may show memory of any space. It allocates none.
 struct AnonymousSpace {
@@ -116,6 +93,19 @@ template <class T>
 COHORT_FORCEINLINE_FUNCTION T volatile_load(const volatile T* source) {
   return cohort::atomic_load(const_cast<T*>(source));
 }
+
+template <class T>
+COHORT_FORCEINLINE_FUNCTION void volatile_store(volatile T* destination,
+                                                const std::type_identity_t<T>& value) {
+  cohort::atomic_store(const_cast<T*>(destination), value);
+}
+template <class T>
+COHORT_FORCEINLINE_FUNCTION T safe_load(const T* source) {
+  return *source;
+}
+
+/// Stands where a template has no type to give.
+struct InvalidType {};
 
 namespace detail {
 

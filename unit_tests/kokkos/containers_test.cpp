@@ -1,7 +1,14 @@
 // The containers that only Kokkos programs have.
+#include <KokkosExp_InterOp.hpp>
+#include <Kokkos_DualView.hpp>
+#include <Kokkos_DynRankView.hpp>
 #include <Kokkos_DynamicView.hpp>
 #include <Kokkos_ErrorReporter.hpp>
+#include <Kokkos_OffsetView.hpp>
+#include <Kokkos_ScatterView.hpp>
+#include <Kokkos_Sort.hpp>
 #include <Kokkos_StaticCrsGraph.hpp>
+#include <Kokkos_UnorderedMap.hpp>
 #include <Kokkos_Vector.hpp>
 
 #include <gmock/gmock.h>
@@ -155,5 +162,111 @@ TEST(DynamicView, GrowsWithoutMovingAndCopiesAcrossChunks) {
   EXPECT_THAT([&] { view.resize_serial(17); },
               ThrowsMessage<std::exception>(HasSubstr("max_extent")));
 }
+
+using Chunks = Kokkos::Experimental::DynamicView<int*, Space>;
+
+Chunks chunks_of(const std::vector<int>& values) {
+  Chunks chunks("chunks", 2, 20);
+  chunks.resize_serial(values.size());
+  Kokkos::deep_copy(chunks,
+                    Kokkos::View<const int*, Kokkos::HostSpace>(values.data(), values.size()));
+  return chunks;
+}
+
+TEST(DynamicView, CopiesToAndFromTheStartOfALongerView) {
+  const Chunks chunks = chunks_of({7, 8, 9});
+  const Kokkos::View<int*, Space> longer("longer", 5);
+  Kokkos::deep_copy(Space(), longer, chunks);
+  EXPECT_THAT(contents(longer), ElementsAre(7, 8, 9, 0, 0));
+  write_indices(longer);
+  Kokkos::deep_copy(chunks, longer);
+  EXPECT_THAT(contents(chunks), ElementsAre(0, 1, 2));
+  EXPECT_THAT([&] { Kokkos::deep_copy(Kokkos::View<int*, Space>("shorter", 2), chunks); },
+              ThrowsMessage<std::exception>(HasSubstr("resize one of them")));
+}
+
+TEST(DynamicView, IsSortedWholeOrInPart) {
+  const Chunks chunks = chunks_of({9, 8, 3, 5, 4, 7, 1});
+  Kokkos::sort(Space(), chunks, 1, 6);
+  EXPECT_THAT(contents(chunks), ElementsAre(9, 3, 4, 5, 7, 8, 1));
+  Kokkos::sort(chunks);
+  EXPECT_THAT(contents(chunks), ElementsAre(1, 3, 4, 5, 7, 8, 9));
+  EXPECT_THAT([&] { Kokkos::sort(chunks, 2, 8); },
+              ThrowsMessage<std::exception>(HasSubstr("not within the 7")));
+}
+
+TEST(DynamicView, HasEveryFormOfMirror) {
+  const Chunks chunks = chunks_of({7, 8, 9});
+  const auto raw = Kokkos::create_mirror(Kokkos::WithoutInitializing, Kokkos::HostSpace(), chunks);
+  Kokkos::deep_copy(raw, chunks);
+  EXPECT_EQ(raw(2), 9);
+  EXPECT_EQ(&Kokkos::create_mirror_view(Kokkos::view_alloc(Kokkos::HostSpace()), raw)(2), &raw(2));
+  EXPECT_EQ(Kokkos::create_mirror(raw)(2), 0);
+  EXPECT_EQ(Kokkos::create_mirror_view_and_copy(chunks)(1), 8);
+}
+
+TEST(Mirror, IsOnTheHostUnlessASpaceIsNamed) {
+  const Kokkos::View<int*, Space> view("view", 3);
+  write_indices(view);
+  const auto host = Kokkos::create_mirror_view_and_copy(view);
+  EXPECT_EQ(host(2), 2);
+  EXPECT_EQ(Kokkos::create_mirror_view_and_copy(host).data(), host.data());
+}
+
+TEST(OffsetView, TakesListsThatHaveNames) {
+  namespace Experimental = Kokkos::Experimental;
+  using Grid = Experimental::OffsetView<int**, Space>;
+  const Experimental::index_list_type rows = {-1, 3};
+  const Grid grid("grid", rows, Experimental::IndexRange{2, 4});
+  EXPECT_THAT((std::array{grid.begin(0), grid.end(0), grid.begin(1), grid.end(1)}),
+              ElementsAre(-1, 4, 2, 5));
+  EXPECT_EQ(Grid(grid.view(), rows).begin(1), 3);
+  const Experimental::index_list_type three = {1, 2, 3};
+  EXPECT_THAT([&] { Grid(grid.view(), three); },
+              ThrowsMessage<std::exception>(HasSubstr("for each dimension")));
+}
+
+TEST(BinSort, LeavesAnEmptyViewAlone) {
+  using Keys = Kokkos::View<int*, Space>;
+  const Keys keys("keys", 4);
+  const Kokkos::BinSort<Keys, Kokkos::BinOp1D<Keys>> bins(keys, {2, 0, 1});
+  EXPECT_NO_THROW(bins.sort(Keys()));
+  EXPECT_THAT([&] { bins.sort(Keys("short", 3)); },
+              ThrowsMessage<std::exception>(HasSubstr("do not match")));
+}
+
+TEST(UnorderedMap, TakesTheCapacityOfWhatIsCopiedIn) {
+  using Map = Kokkos::UnorderedMap<int, int, Kokkos::Serial>;
+  const Map from(1000);
+  from.insert(5, 50);
+  Map to;
+  const Map earlier = to;
+  Kokkos::deep_copy(to, from);
+  EXPECT_EQ(to.capacity(), from.capacity());
+  EXPECT_EQ(to.value_at(to.find(5)), 50);
+  EXPECT_THAT([&] { Kokkos::deep_copy(earlier, from); },
+              ThrowsMessage<std::exception>(HasSubstr("capacity")));
+}
+
+// Programs name these types.
+using Dual = Kokkos::DualView<int*, Space>;
+static_assert(std::is_same_v<decltype(Dual().view<Space>()), Dual::t_dev>);
+
+using Atomic = Kokkos::Experimental::ScatterAtomic;
+using Shared = Kokkos::Experimental::ScatterNonDuplicated;
+using Sum = Kokkos::Experimental::ScatterSum;
+using Scatter =
+    Kokkos::Experimental::ScatterView<int*, Kokkos::LayoutLeft, Space, Sum, Shared, Atomic>;
+static_assert(Kokkos::Experimental::is_scatter_view_v<const Scatter>);
+static_assert(!Kokkos::Experimental::is_scatter_view<Dual>::value);
+static_assert(std::is_same_v<decltype(Scatter().access()),
+                             Kokkos::Experimental::ScatterAccess<
+                                 int*, Sum, Space, Kokkos::LayoutLeft, Shared, Atomic, Atomic>>);
+
+static_assert(std::is_same_v<Kokkos::Subdynrankview<Kokkos::DynRankView<int>, int>::array_layout,
+                             Kokkos::LayoutStride>);
+static_assert(
+    std::is_same_v<Kokkos::Experimental::python_view_type_t<Kokkos::View<int*, Kokkos::Serial>>,
+                   Kokkos::View<int*, Kokkos::LayoutRight, Kokkos::HostSpace>>);
 
 }  // namespace

@@ -8,6 +8,8 @@ class View;
 
 #include <Kokkos_Core.hpp>
 
+#include <cohort/exec_spaces/host/threads/topology.hpp>
+
 #include <gmock/gmock.h>
 
 #include <latch>

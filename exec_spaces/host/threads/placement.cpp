@@ -178,6 +178,12 @@ std::vector<Placement> Placement::split(int count, int size) const {
   return parts;
 }
 
+Placement Placement::overlapping_part(int size) const {
+  Placement result = part(0, static_cast<std::size_t>(std::min(size, threads())));
+  result.hold_ = Hold::loose;
+  return result;
+}
+
 std::string Placement::describe() const {
   const std::string count = std::to_string(threads()) + (threads() == 1 ? " thread" : " threads");
   if (!is_managed_) return count + ", placed by OMP_PROC_BIND";

@@ -76,6 +76,8 @@ class Placement {
   std::vector<Placement> split(std::span<const double> weights) const;
   /// `count` parts of exactly `size` threads, spread evenly.
   std::vector<Placement> split(int count, int size) const;
+  /// Up to `size` threads that are not held, since other instances may have the same homes.
+  Placement overlapping_part(int size) const;
 
   std::string describe() const;
 

@@ -167,7 +167,7 @@ std::optional<int> processors_of_parent() {
   return std::nullopt;
 }
 
-void bind_thread(std::span<const Cpu> cpus) { Mask(cpus).bind_this_thread(); }
+bool bind_thread(std::span<const Cpu> cpus) { return Mask(cpus).bind_this_thread(); }
 
 void call_bound(std::span<const Cpu> cpus, const std::function<void()>& function) {
   const Mask own = Mask::of();

@@ -37,8 +37,8 @@ Cpus usable_cpus();
 /// is mpirun or its daemon, even through a wrapper script. Nothing if it cannot be seen.
 std::optional<int> processors_of_parent();
 
-/// Confines the calling thread. Binding only helps speed, so a refusal is not an error.
-void bind_thread(std::span<const Cpu> cpus);
+/// Confines the calling thread. Binding only helps speed, so a refusal just returns false.
+bool bind_thread(std::span<const Cpu> cpus);
 
 /// Calls `function` confined to `cpus`, and gives the thread its own affinity back.
 void call_bound(std::span<const Cpu> cpus, const std::function<void()>& function);

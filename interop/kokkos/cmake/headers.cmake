@@ -13,14 +13,14 @@ endfunction()
 
 set(parts_of_core
   Abort AnonymousSpace Array Assert Atomic BitManipulation Clamp Complex Concepts Core_fwd
-  ExecPolicy Half HostSpace Layout MathematicalConstants MathematicalFunctions MemoryTraits MinMax
+  ExecPolicy Half HostSpace InitializeFinalize Layout MathematicalConstants MathematicalFunctions MemoryTraits MinMax
   NumericTraits Pair Parallel Parallel_Reduce Printf Profiling_ProfileSection Profiling_ScopedRegion
-  Rank ReductionIdentity ScratchSpace Swap Timer UniqueToken Vectorization View)
+  Rank ReductionIdentity ScopeGuard ScratchSpace Swap Timer Tuners UniqueToken Vectorization View)
 list(TRANSFORM parts_of_core REPLACE "(.+)" "Kokkos_\\1.hpp")
 forward(TO Kokkos_Core.hpp FROM ${parts_of_core} KokkosExp_MDRangePolicy.hpp
         impl/Kokkos_Error.hpp impl/Kokkos_Timer.hpp impl/Kokkos_Profiling.hpp
         impl/Kokkos_Profiling_Interface.hpp impl/Kokkos_Profiling_DeviceInfo.hpp
-        impl/Kokkos_QuadPrecisionMath.hpp)
+        impl/Kokkos_QuadPrecisionMath.hpp impl/Kokkos_Tools.hpp)
 
 function(forward_algorithms native)
   list(TRANSFORM ARGN REPLACE "(.+)" "Kokkos_\\1.hpp")
@@ -29,15 +29,12 @@ endfunction()
 
 forward_algorithms(bitset Bitset)
 forward_algorithms(dual_view DualView)
-forward_algorithms(dyn_rank_view DynRankView)
 forward_algorithms(memory_pool MemoryPool)
 forward_algorithms(nested_sort NestedSort)
-forward_algorithms(offset_view OffsetView)
 forward_algorithms(random Random)
-forward_algorithms(scatter_view ScatterView)
 forward_algorithms(sort Sort)
 forward_algorithms(std_algorithms StdAlgorithms)
-forward_algorithms(unordered_map UnorderedMap Functional)
+forward(TO Kokkos_Functional.hpp cohort/algorithms/unordered_map.hpp FROM Kokkos_UnorderedMap.hpp)
 
 set(standard_algorithms
   AdjacentDifference AdjacentFind AllOf AnyOf BeginEnd Copy CopyBackward CopyIf CopyN Count CountIf

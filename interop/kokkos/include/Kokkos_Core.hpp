@@ -5,12 +5,19 @@
 
 #include <cohort/algorithms/memory_pool.hpp>
 #include <cohort/cohort.hpp>
+#include <cohort/interop/kokkos/policy_hints.hpp>
+#include <cohort/interop/kokkos/runtime.hpp>
+#include <cohort/interop/kokkos/search_reducers.hpp>
 #include <cohort/interop/kokkos/spellings.hpp>
 #include <cohort/interop/kokkos/standard_headers.hpp>
+#include <cohort/interop/kokkos/team_range_policy.hpp>
+#include <cohort/interop/kokkos/tools.hpp>
+#include <cohort/interop/kokkos/tuning.hpp>
 
 #include <impl/Kokkos_Profiling_C_Interface.h>
 #include <Kokkos_Crs.hpp>
 #include <Kokkos_DetectionIdiom.hpp>
+#include <Kokkos_WorkGraphPolicy.hpp>
 #include <Kokkos_hwloc.hpp>
 
 #if defined(NDEBUG) && !defined(KOKKOS_ENABLE_DEBUG)

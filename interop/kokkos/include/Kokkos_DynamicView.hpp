@@ -28,16 +28,24 @@ class DynamicView : public ViewTraits<Data, Properties...> {
   DynamicView() = default;
 
   /// Empty until resize_serial(). Chunks hold `min_chunk_size` rounded up to a power of two.
-  DynamicView(const std::string& label, std::size_t min_chunk_size, std::size_t max_extent)
+  template <detail::Options Options>
+  DynamicView(const Options& options, std::size_t min_chunk_size, std::size_t max_extent)
       : shift_(cohort::bit_width(std::max<std::size_t>(min_chunk_size, 1) - 1)),
-        chunks_(label, chunks_for(max_extent)),
-        table_(label, chunks_.size() + 1),
-        host_table_(create_mirror_view(table_)) {}
+        initializes_(Options::initialization != detail::Initialization::none),
+        chunks_(view_alloc(options.label, SequentialHostInit), chunks_for(max_extent)),
+        table_(view_alloc(options.label, WithoutInitializing), chunks_.size() + 1),
+        host_table_(create_mirror_view(WithoutInitializing, table_)) {
+    std::fill_n(host_table_.data(), host_table_.size(), 0);
+    publish_table();
+  }
+  DynamicView(const std::string& label, std::size_t min_chunk_size, std::size_t max_extent)
+      : DynamicView(view_alloc(label), min_chunk_size, max_extent) {}
 
   template <class D, class... P>
     requires std::is_convertible_v<View<D, P...>, View<Data, Properties...>>
   COHORT_FUNCTION DynamicView(const DynamicView<D, P...>& other)
       : shift_(other.shift_),
+        initializes_(other.initializes_),
         chunks_(other.chunks_),
         table_(other.table_),
         host_table_(other.host_table_) {}
@@ -57,15 +65,16 @@ class DynamicView : public ViewTraits<Data, Properties...> {
           "DynamicView \"%s\" cannot hold %zu elements. Construct it with a larger max_extent.",
           label().c_str(), count);
     }
-    cohort::fence("DynamicView::resize_serial");
+    detail::wait_quietly();
     const std::size_t old_chunks = chunks_for(size());
     for (std::size_t c = chunks_for(count); c < old_chunks; ++c) chunks_(c) = {};
     for (std::size_t c = old_chunks; c < chunks_for(count); ++c) {
-      chunks_(c) = Chunk(label(), chunk_size());
+      chunks_(c) = initializes_ ? Chunk(label(), chunk_size())
+                                : Chunk(view_alloc(label(), WithoutInitializing), chunk_size());
       host_table_(1 + c) = reinterpret_cast<std::uintptr_t>(chunks_(c).data());
     }
     host_table_(0) = count;
-    deep_copy(table_, host_table_);
+    publish_table();
   }
 
   COHORT_FUNCTION std::size_t size() const noexcept {
@@ -114,7 +123,12 @@ class DynamicView : public ViewTraits<Data, Properties...> {
     return count == 0 ? 0 : ((count - 1) >> shift_) + 1;
   }
 
+  void publish_table() const {
+    if (table_.data() != host_table_.data()) deep_copy(table_, host_table_);
+  }
+
   int shift_ = 0;
+  bool initializes_ = true;
   View<Chunk*, Serial> chunks_;
   Table table_;  // The size, then the address of each chunk.
   typename Table::host_mirror_type host_table_;
@@ -124,74 +138,157 @@ class DynamicView : public ViewTraits<Data, Properties...> {
 
 template <class T>
 inline constexpr bool is_dynamic_view_v = false;
+template <class T>
+inline constexpr bool is_dynamic_view_v<const T> = is_dynamic_view_v<T>;
 template <class Data, class... Properties>
 inline constexpr bool is_dynamic_view_v<Experimental::DynamicView<Data, Properties...>> = true;
 template <class T>
 struct is_dynamic_view : std::bool_constant<is_dynamic_view_v<T>> {};
 
-/// Copies between two DynamicViews, or between one and a View, of the same size.
+namespace detail {
+
+template <class T>
+concept Chunked = is_dynamic_view_v<T>;
+
 template <class To, class From>
-  requires(is_dynamic_view_v<To> && (is_dynamic_view_v<From> || AnyView<From>)) ||
-          (AnyView<To> && is_dynamic_view_v<From>)
-void deep_copy(const To& to, const From& from) {
-  if (to.size() != from.size()) {
-    detail::fail("deep_copy to \"%s\" (%zu elements) from \"%s\" (%zu): resize one of them first.",
-                 to.label().c_str(), to.size(), from.label().c_str(), from.size());
-  }
-  std::size_t step = to.size();
-  if constexpr (is_dynamic_view_v<To>) step = to.chunk_size();
-  if constexpr (is_dynamic_view_v<From>) {
-    if (!is_dynamic_view_v<To> || from.chunk_size() < step) step = from.chunk_size();
-  }
-  for (std::size_t first = 0; first < to.size(); first += step) {
-    const std::size_t last = std::min(first + step, to.size());
-    const auto piece = [&]<class V>(const V& view) {
-      if constexpr (is_dynamic_view_v<V>) {
-        return view.piece(first, last);
-      } else {
-        return subview(view, std::pair(first, last));
-      }
-    };
-    deep_copy(piece(to), piece(from));
+concept ChunkedCopy =
+    (Chunked<To> && (Chunked<From> || AnyView<From>)) || (AnyView<To> && Chunked<From>);
+
+/// The longest stretch from `first` on that lies in one piece of memory.
+template <class V>
+auto stretch_from(const V& view, std::size_t first) {
+  if constexpr (Chunked<V>) {
+    return view.piece(first, std::min(view.size(), (first | (view.chunk_size() - 1)) + 1));
+  } else {
+    return subview(view, std::pair(first, view.size()));
   }
 }
 
-template <AnySpace Space, class Data, class... Properties>
-auto create_mirror(const Space& /*space*/,
-                   const Experimental::DynamicView<Data, Properties...>& view) {
-  Experimental::DynamicView<typename ViewTraits<Data>::non_const_data_type, Space> mirror(
-      view.label() + "_mirror", view.chunk_size(), view.chunk_max() * view.chunk_size());
+/// Copies `count` elements, from `from(from_first)` on, to `to(to_first)` and on.
+template <class To, class From, class... Space>
+void copy_stretches(const To& to, std::size_t to_first, const From& from, std::size_t from_first,
+                    std::size_t count, const Space&... space) {
+  for (std::size_t done = 0; done != count;) {
+    const auto out = detail::stretch_from(to, to_first + done);
+    const auto in = detail::stretch_from(from, from_first + done);
+    const std::pair<std::size_t, std::size_t> common(
+        0, std::min({out.size(), in.size(), count - done}));
+    cohort::deep_copy(space..., subview(out, common), subview(in, common));
+    done += common.second;
+  }
+}
+
+template <class To, class From, class... Space>
+void copy_chunked(const To& to, const From& from, const Space&... space) {
+  if ((Chunked<From> && to.size() < from.size()) || (Chunked<To> && from.size() < to.size())) {
+    fail("deep_copy to \"%s\" (%zu elements) from \"%s\" (%zu): resize one of them first.",
+         to.label().c_str(), to.size(), from.label().c_str(), from.size());
+  }
+  detail::copy_stretches(to, 0, from, 0, std::min(to.size(), from.size()), space...);
+}
+
+/// The type of a mirror of the DynamicView `V`, given the options of a call for one.
+template <class V, class... Given>
+using ChunkedMirror = std::conditional_t<
+    Present<typename MirrorSpace<Given...>::type>,
+    Experimental::DynamicView<typename V::non_const_data_type,
+                              Find<is_space, HostSpace, typename MirrorSpace<Given...>::type>>,
+    typename V::host_mirror_type>;
+
+template <Chunked V, class... Given>
+auto new_chunked_mirror(const V& view, const Given&... given) {
+  auto options = detail::mirror_options(given...);
+  if (options.label.empty()) options.label = view.label() + "_mirror";
+  ChunkedMirror<V, Given...> mirror(options, view.chunk_size(),
+                                    view.chunk_max() * view.chunk_size());
   mirror.resize_serial(view.size());
   return mirror;
 }
 
-template <AnySpace Space, class Data, class... Properties>
-auto create_mirror_view(const Space& space,
-                        const Experimental::DynamicView<Data, Properties...>& view) {
-  if constexpr (std::is_same_v<typename Space::memory_space,
-                               typename ViewTraits<Data, Properties...>::memory_space>) {
+template <class V, class... Given>
+inline constexpr bool is_own_chunked_mirror =
+    std::is_same_v<typename V::memory_space, typename ChunkedMirror<V, Given...>::memory_space>;
+
+template <Chunked V, class... Given>
+auto chunked_mirror_if_needed(const V& view, [[maybe_unused]] const Given&... given) {
+  if constexpr (is_own_chunked_mirror<V, Given...>) {
     return view;
   } else {
-    return create_mirror(space, view);
+    return detail::new_chunked_mirror(view, given...);
   }
 }
 
-template <class Data, class... Properties>
-auto create_mirror(const Experimental::DynamicView<Data, Properties...>& view) {
-  return create_mirror(typename ViewTraits<Data, Properties...>::host_mirror_space(), view);
+}  // namespace detail
+
+/// Copies between two DynamicViews of one size, or between one and the start of a View that is at
+/// least as long.
+template <class To, class From>
+  requires detail::ChunkedCopy<To, From>
+void deep_copy(const To& to, const From& from) {
+  detail::copy_chunked(to, from);
+}
+template <ExecutionSpace Space, class To, class From>
+  requires detail::ChunkedCopy<To, From>
+void deep_copy(const Space& space, const To& to, const From& from) {
+  detail::copy_chunked(to, from, space);
 }
 
-template <class Data, class... Properties>
-auto create_mirror_view(const Experimental::DynamicView<Data, Properties...>& view) {
-  return create_mirror_view(typename ViewTraits<Data, Properties...>::host_mirror_space(), view);
-}
+/// The forms are those for a View.
+#define COHORT_CHUNKED_MIRROR(name, implementation)                         \
+  template <detail::Chunked V>                                              \
+  auto name(const V& view) {                                                \
+    return detail::implementation(view);                                    \
+  }                                                                         \
+  template <detail::MirrorOption Option, detail::Chunked V>                 \
+  auto name(const Option& option, const V& view) {                          \
+    return detail::implementation(view, option);                            \
+  }                                                                         \
+  template <AnySpace Space, detail::Chunked V>                              \
+  auto name(WithoutInitializing_t how, const Space& space, const V& view) { \
+    return detail::implementation(view, how, space);                        \
+  }
+COHORT_CHUNKED_MIRROR(create_mirror, new_chunked_mirror)
+COHORT_CHUNKED_MIRROR(create_mirror_view, chunked_mirror_if_needed)
+#undef COHORT_CHUNKED_MIRROR
 
-template <AnySpace Space, class Data, class... Properties>
-auto create_mirror_view_and_copy(const Space& space,
-                                 const Experimental::DynamicView<Data, Properties...>& view) {
-  const auto mirror = create_mirror_view(space, view);
-  deep_copy(mirror, view);
+template <detail::MirrorOption Option, detail::Chunked V>
+auto create_mirror_view_and_copy(const Option& option, const V& view) {
+  const auto mirror = cohort::create_mirror_view(option, view);
+  if constexpr (detail::is_own_chunked_mirror<V, Option>) {
+    detail::wait_quietly();
+  } else {
+    cohort::deep_copy(mirror, view);
+  }
   return mirror;
+}
+template <detail::Chunked V>
+auto create_mirror_view_and_copy(const V& view) {
+  return cohort::create_mirror_view_and_copy(view_alloc(), view);
+}
+
+/// Sorts elements [begin, end), by way of one array. The program includes <Kokkos_Sort.hpp>.
+template <ExecutionSpace Space, detail::Chunked Keys>
+void sort(const Space& space, const Keys& keys, std::size_t begin, std::size_t end) {
+  if (begin > end || end > keys.size()) {
+    detail::fail("sort: elements [%zu, %zu) are not within the %zu of \"%s\"", begin, end,
+                 keys.size(), keys.label().c_str());
+  }
+  const View<typename Keys::value_type*, typename Keys::device_type> array(
+      view_alloc(space, WithoutInitializing, "cohort::sort"), end - begin);
+  detail::copy_stretches(array, 0, keys, begin, array.size(), space);
+  sort(space, array);
+  detail::copy_stretches(keys, begin, array, 0, array.size(), space);
+}
+template <ExecutionSpace Space, detail::Chunked Keys>
+void sort(const Space& space, const Keys& keys) {
+  cohort::sort(space, keys, 0, keys.size());
+}
+/// Without a space, waits for all earlier work and for the sort.
+template <detail::Chunked Keys, std::integral... Range>
+void sort(const Keys& keys, Range... range) {
+  cohort::fence("cohort::sort");
+  cohort::sort(typename Keys::execution_space(), keys, range...);
+  cohort::fence("cohort::sort");
 }
 
 }  // namespace cohort

@@ -1,64 +1,138 @@
-/* The C names of the types that a tool library's callbacks receive. */
+// The tools interface under its C names, for tools written in C or C++.
 #pragma once
 
-#define KOKKOSP_INTERFACE_VERSION 20211015
+#include <cohort/core/tools/abi.hpp>
+
+// NOLINTBEGIN(modernize-*)
+#define KOKKOSP_INTERFACE_VERSION COHORT_TOOLS_INTERFACE_VERSION
+
+// Macros, because programs write `struct` before these, which a typedef would not allow.
+#define Kokkos_Profiling_SpaceHandle cohort_space_handle
+#define Kokkos_Profiling_KokkosPDeviceInfo cohort_device_info
+#define Kokkos_Tools_ToolProgrammingInterface cohort_tool_actions
+#define Kokkos_Tools_ToolSettings cohort_tool_settings
 
 #ifdef __cplusplus
-
 #include <cohort/core/tools/callbacks.hpp>
-
-/* Macros, because programs put `struct` before these, which an alias does not allow. */
-#define Kokkos_Profiling_SpaceHandle cohort::Tools::SpaceHandle
-#define Kokkos_Profiling_KokkosPDeviceInfo cohort::Tools::KokkosPDeviceInfo
 #define Kokkos_Profiling_EventSet cohort::Tools::EventSet
-#define Kokkos_Tools_ToolProgrammingInterface cohort::Tools::ToolProgrammingInterface
-#define Kokkos_Tools_ToolSettings cohort::Tools::ToolSettings
-
-using Kokkos_Profiling_initFunction = cohort::Tools::initFunction;
-using Kokkos_Profiling_finalizeFunction = cohort::Tools::finalizeFunction;
-using Kokkos_Profiling_parseArgsFunction = cohort::Tools::parseArgsFunction;
-using Kokkos_Profiling_printHelpFunction = cohort::Tools::printHelpFunction;
-using Kokkos_Profiling_beginFunction = cohort::Tools::beginFunction;
-using Kokkos_Profiling_endFunction = cohort::Tools::endFunction;
-using Kokkos_Profiling_pushFunction = cohort::Tools::pushFunction;
-using Kokkos_Profiling_popFunction = cohort::Tools::popFunction;
-using Kokkos_Profiling_allocateDataFunction = cohort::Tools::allocateDataFunction;
-using Kokkos_Profiling_deallocateDataFunction = cohort::Tools::deallocateDataFunction;
-using Kokkos_Profiling_createProfileSectionFunction = cohort::Tools::createProfileSectionFunction;
-using Kokkos_Profiling_startProfileSectionFunction = cohort::Tools::startProfileSectionFunction;
-using Kokkos_Profiling_stopProfileSectionFunction = cohort::Tools::stopProfileSectionFunction;
-using Kokkos_Profiling_destroyProfileSectionFunction = cohort::Tools::destroyProfileSectionFunction;
-using Kokkos_Profiling_profileEventFunction = cohort::Tools::profileEventFunction;
-using Kokkos_Profiling_beginDeepCopyFunction = cohort::Tools::beginDeepCopyFunction;
-using Kokkos_Profiling_endDeepCopyFunction = cohort::Tools::endDeepCopyFunction;
-using Kokkos_Profiling_beginFenceFunction = cohort::Tools::beginFenceFunction;
-using Kokkos_Profiling_endFenceFunction = cohort::Tools::endFenceFunction;
-using Kokkos_Profiling_dualViewSyncFunction = cohort::Tools::dualViewSyncFunction;
-using Kokkos_Profiling_dualViewModifyFunction = cohort::Tools::dualViewModifyFunction;
-using Kokkos_Profiling_declareMetadataFunction = cohort::Tools::declareMetadataFunction;
-
 #else
-
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-typedef struct Kokkos_Profiling_SpaceHandle {
-  char name[64];
-} Kokkos_Profiling_SpaceHandle;
-
-struct Kokkos_Profiling_KokkosPDeviceInfo {
-  size_t deviceID;
-};
-
-struct Kokkos_Tools_ToolProgrammingInterface {
-  void (*fence)(uint32_t device_id);
-  void (*padding[31])(void);
-};
-
-struct Kokkos_Tools_ToolSettings {
-  bool requires_global_fencing;
-  bool padding[255];
-};
-
+typedef struct cohort_space_handle cohort_space_handle;
 #endif
+
+typedef void (*Kokkos_Profiling_initFunction)(int, uint64_t, uint32_t, struct cohort_device_info*);
+typedef void (*Kokkos_Profiling_finalizeFunction)(void);
+typedef void (*Kokkos_Profiling_parseArgsFunction)(int, char**);
+typedef void (*Kokkos_Profiling_printHelpFunction)(char*);
+typedef void (*Kokkos_Profiling_beginFunction)(const char*, uint32_t, uint64_t*);
+typedef void (*Kokkos_Profiling_endFunction)(uint64_t);
+typedef void (*Kokkos_Profiling_pushFunction)(const char*);
+typedef void (*Kokkos_Profiling_popFunction)(void);
+typedef void (*Kokkos_Profiling_allocateDataFunction)(struct cohort_space_handle, const char*,
+                                                      const void*, uint64_t);
+typedef Kokkos_Profiling_allocateDataFunction Kokkos_Profiling_deallocateDataFunction;
+typedef void (*Kokkos_Profiling_createProfileSectionFunction)(const char*, uint32_t*);
+typedef void (*Kokkos_Profiling_startProfileSectionFunction)(uint32_t);
+typedef void (*Kokkos_Profiling_stopProfileSectionFunction)(uint32_t);
+typedef void (*Kokkos_Profiling_destroyProfileSectionFunction)(uint32_t);
+typedef void (*Kokkos_Profiling_profileEventFunction)(const char*);
+typedef void (*Kokkos_Profiling_beginDeepCopyFunction)(struct cohort_space_handle, const char*,
+                                                       const void*, struct cohort_space_handle,
+                                                       const char*, const void*, uint64_t);
+typedef void (*Kokkos_Profiling_endDeepCopyFunction)(void);
+typedef Kokkos_Profiling_beginFunction Kokkos_Profiling_beginFenceFunction;
+typedef Kokkos_Profiling_endFunction Kokkos_Profiling_endFenceFunction;
+typedef void (*Kokkos_Profiling_dualViewSyncFunction)(const char*, const void*, bool);
+typedef Kokkos_Profiling_dualViewSyncFunction Kokkos_Profiling_dualViewModifyFunction;
+typedef void (*Kokkos_Profiling_declareMetadataFunction)(const char*, const char*);
+typedef void (*Kokkos_Tools_toolInvokedFenceFunction)(uint32_t);
+typedef void (*Kokkos_Tools_provideToolProgrammingInterfaceFunction)(uint32_t,
+                                                                     struct cohort_tool_actions);
+typedef void (*Kokkos_Tools_requestToolSettingsFunction)(uint32_t, struct cohort_tool_settings*);
+
+// Tuning. Cohort ignores requests for it, so these only let a program or a tool compile.
+
+#define KOKKOS_TOOLS_TUNING_STRING_LENGTH 64
+typedef char Kokkos_Tools_Tuning_String[KOKKOS_TOOLS_TUNING_STRING_LENGTH];
+
+union Kokkos_Tools_VariableValue_ValueUnion {
+  int64_t int_value;
+  double double_value;
+  Kokkos_Tools_Tuning_String string_value;
+};
+
+union Kokkos_Tools_VariableValue_ValueUnionSet {
+  int64_t* int_value;
+  double* double_value;
+  Kokkos_Tools_Tuning_String* string_value;
+};
+
+struct Kokkos_Tools_ValueSet {
+  size_t size;
+  union Kokkos_Tools_VariableValue_ValueUnionSet values;
+};
+
+struct Kokkos_Tools_ValueRange {
+  union Kokkos_Tools_VariableValue_ValueUnion lower;
+  union Kokkos_Tools_VariableValue_ValueUnion upper;
+  union Kokkos_Tools_VariableValue_ValueUnion step;
+  bool openLower;
+  bool openUpper;
+};
+
+union Kokkos_Tools_VariableInfo_SetOrRange {
+  struct Kokkos_Tools_ValueSet set;
+  struct Kokkos_Tools_ValueRange range;
+};
+
+enum Kokkos_Tools_VariableInfo_ValueType {
+  kokkos_value_double,
+  kokkos_value_int64,
+  kokkos_value_string
+};
+
+enum Kokkos_Tools_VariableInfo_StatisticalCategory {
+  kokkos_value_categorical,
+  kokkos_value_ordinal,
+  kokkos_value_interval,
+  kokkos_value_ratio
+};
+
+enum Kokkos_Tools_VariableInfo_CandidateValueType {
+  kokkos_value_set,
+  kokkos_value_range,
+  kokkos_value_unbounded
+};
+
+struct Kokkos_Tools_VariableInfo {
+  enum Kokkos_Tools_VariableInfo_ValueType type;
+  enum Kokkos_Tools_VariableInfo_StatisticalCategory category;
+  enum Kokkos_Tools_VariableInfo_CandidateValueType valueQuantity;
+  union Kokkos_Tools_VariableInfo_SetOrRange candidates;
+  void* toolProvidedInfo;
+};
+
+struct Kokkos_Tools_VariableValue {
+  size_t type_id;
+  union Kokkos_Tools_VariableValue_ValueUnion value;
+  struct Kokkos_Tools_VariableInfo* metadata;
+};
+
+enum Kokkos_Tools_OptimizationType { Kokkos_Tools_Minimize, Kokkos_Tools_Maximize };
+
+/// The misspelling is Kokkos's.
+struct Kokkos_Tools_OptimzationGoal {
+  size_t type_id;
+  enum Kokkos_Tools_OptimizationType goal;
+};
+
+typedef void (*Kokkos_Tools_inputTypeDeclarationFunction)(const char*, size_t,
+                                                          struct Kokkos_Tools_VariableInfo*);
+typedef Kokkos_Tools_inputTypeDeclarationFunction Kokkos_Tools_outputTypeDeclarationFunction;
+typedef void (*Kokkos_Tools_requestValueFunction)(size_t, size_t,
+                                                  const struct Kokkos_Tools_VariableValue*, size_t,
+                                                  struct Kokkos_Tools_VariableValue*);
+typedef void (*Kokkos_Tools_contextBeginFunction)(size_t);
+typedef void (*Kokkos_Tools_contextEndFunction)(size_t, struct Kokkos_Tools_VariableValue);
+typedef void (*Kokkos_Tools_optimizationGoalDeclarationFunction)(
+    size_t, struct Kokkos_Tools_OptimzationGoal);
+// NOLINTEND(modernize-*)
