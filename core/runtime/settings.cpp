@@ -263,6 +263,7 @@ std::size_t read_flag(ParsedSettings& parsed, std::span<char* const> arguments) 
 
   if (key == "help") {
     parsed.wants_help = true;
+    parsed.exits_after_help = parsed.exits_after_help || is_kokkos;
     return 1;
   }
   const auto row = std::ranges::find(rows(), key == "threads" ? "num-threads" : key, &Row::key);
@@ -311,7 +312,7 @@ ParsedSettings parse_settings(const InitializationSettings& builder,
     parsed.origins.push_back({row.name, row.store(initial, probe) ? initial : "", "default"});
   }
   for (std::size_t i = 0; i < arguments.size();) {
-    const std::size_t used = i == 0 ? 0 : read_flag(parsed, arguments.subspan(i));
+    const std::size_t used = read_flag(parsed, arguments.subspan(i));
     if (used == 0) parsed.other_arguments.push_back(arguments[i]);
     i += std::max<std::size_t>(used, 1);
   }
@@ -339,7 +340,9 @@ void print_settings_help(std::ostream& out) {
     out << "\n      " << row.help << "\n      Value: " << row.rule.description
         << "\n      Variables: " << row.variable_list("") << '\n';
   }
-  out << "\n  --cohort-help, --kokkos-help\n      Print this text.\n" << std::flush;
+  out << "\n  --cohort-help, --kokkos-help\n      Print this text. The second also ends the "
+         "program.\n"
+      << std::flush;
 }
 
 void print_settings_table(std::ostream& out) {

@@ -25,11 +25,12 @@ struct ParsedSettings {
   std::vector<char*> other_arguments;  ///< The command line without our flags.
   std::vector<std::string> warnings;
   bool wants_help = false;
+  bool exits_after_help = false;  ///< As Kokkos does for its own flag.
 };
 
-/// The builder overrides the flags, which override the environment. `arguments` starts with the
-/// program's name, or is empty. Fails on a value that makes no sense, unless it is in a variable
-/// that is overridden. While Cohort runs, its settings override the whole environment.
+/// The builder overrides the flags, which override the environment. `arguments` need not start with
+/// the program's name. Fails on a value that makes no sense, unless it is in a variable that is
+/// overridden. While Cohort runs, its settings override the whole environment.
 ParsedSettings parse_settings(const InitializationSettings& builder,
                               std::span<char* const> arguments);
 

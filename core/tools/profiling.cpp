@@ -78,14 +78,18 @@ void Tools::createProfileSection(std::string_view name, std::uint32_t* id) {
 
 void Tools::startSection(std::uint32_t id) {
   Section* section = tools_attached() ? find_section(id) : nullptr;
-  if (section == nullptr || section->is_started) return;
+  if (section == nullptr) return;
+  if (section->is_started)
+    return call_tool(get_callbacks().start_profile_section, section->event.id);
   announce_begin(section->event);
   section->is_started = true;
 }
 
 void Tools::stopSection(std::uint32_t id) {
   Section* section = find_section(id);
-  if (section != nullptr && std::exchange(section->is_started, false)) announce_end(section->event);
+  if (section == nullptr) return;
+  if (std::exchange(section->is_started, false)) return announce_end(section->event);
+  call_tool(get_callbacks().stop_profile_section, section->event.id);
 }
 
 void Tools::destroyProfileSection(std::uint32_t id) {

@@ -23,7 +23,8 @@ inline void pushRegion(std::string_view name) {
 }
 inline void popRegion() { detail::end_event(detail::EventKind::region); }
 
-/// Sections need not nest, and may stop on another thread than they started on.
+/// Sections need not nest, and may stop on another thread than they started on. Callbacks see
+/// every call; the profile and the trace ignore a start or stop that changes nothing.
 void createProfileSection(std::string_view name, std::uint32_t* id);
 void startSection(std::uint32_t id);
 void stopSection(std::uint32_t id);

@@ -138,8 +138,10 @@ TEST(ErrorReporter, CountsWhatItCannotKeep) {
   Kokkos::Experimental::ErrorReporter<int, Space> errors("errors", 3);
   report_multiples_of_ten(errors, 100);
   EXPECT_EQ(errors.num_report_attempts(), 10);
+  errors.resize(2);
+  EXPECT_EQ(errors.num_report_attempts(), 10);
   errors.resize(20);
-  EXPECT_EQ(errors.num_reports(), 3);
+  EXPECT_EQ(errors.num_reports(), 2);
   errors.clear();
   report_multiples_of_ten(errors, 30);
   const auto [reporters, reports] = errors.get_reports();

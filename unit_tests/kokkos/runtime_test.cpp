@@ -70,6 +70,24 @@ TEST(Settings, CanBeReadBack) {
   }
 }
 
+/// Bindings for other languages make up a command line that has no program's name.
+void initialize_with_only(std::string flag) {
+  int count = 1;
+  char* arguments[] = {flag.data(), nullptr};
+  Kokkos::initialize(count, arguments);
+}
+
+TEST(Settings, MayComeFirstOnTheCommandLine) {
+  initialize_with_only("--kokkos-tune-internals");
+  EXPECT_TRUE(Kokkos::tune_internals());
+  Kokkos::finalize();
+}
+
+TEST(SettingsDeathTest, AskingForHelpEndsTheProgram) {
+  EXPECT_EXIT((std::cout.rdbuf(std::cerr.rdbuf()), initialize_with_only("--kokkos-help")),
+              testing::ExitedWithCode(0), "num-threads");
+}
+
 TYPED_TEST(OutOfMemory, SaysWhatWasAskedFor) {
   const Kokkos::ScopeGuard guard;
   using Memory = typename TypeParam::memory_space;
@@ -136,6 +154,7 @@ void on_allocation(struct Kokkos_Profiling_SpaceHandle space, const char* label,
 }
 
 TEST(ToolsAlone, StartOnceAndEndOnceAroundARun) {
+  heard.clear();
   const Kokkos_Profiling_initFunction start = on_start;
   Tools::set_init_callback(start);
   Tools::set_allocate_data_callback(on_allocation);
@@ -162,6 +181,20 @@ TEST(ToolsAlone, StartOnceAndEndOnceAroundARun) {
   Kokkos::finalize();
   Tools::set_callbacks({});
   EXPECT_THAT(heard, ElementsAre("start", "-a", "b", "c", "mine", "7", "block in Host", "end"));
+}
+
+TEST(Sections, ShowCallbacksEveryStartAndStop) {
+  const Kokkos::ScopeGuard guard;
+  heard.clear();
+  Tools::set_start_profile_section_callback([](uint32_t /*id*/) { heard.emplace_back("start"); });
+  Tools::set_stop_profile_section_callback([](uint32_t /*id*/) { heard.emplace_back("stop"); });
+  const Kokkos::Profiling::ProfilingSection section("section");
+  section.stop();
+  section.start();
+  section.start();
+  section.stop();
+  Tools::set_callbacks({});
+  EXPECT_THAT(heard, ElementsAre("stop", "start", "start", "stop"));
 }
 
 TEST(Tuning, KeepsTheProposedValueAndSaysSo) {

@@ -40,9 +40,9 @@ class ErrorReporter {
   }
 
   void clear() const { deep_copy(attempts_, 0); }
-  /// Keeps the reports that fit.
+  /// Keeps the reports that fit. Growing forgets the attempts that were not stored.
   void resize(std::size_t capacity) {
-    deep_copy(attempts_, std::min<std::size_t>(num_reports(), capacity));
+    if (capacity > reports_.extent(0)) deep_copy(attempts_, num_reports());
     cohort::resize(reporters_, capacity);
     cohort::resize(reports_, capacity);
   }
