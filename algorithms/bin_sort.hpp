@@ -28,7 +28,7 @@ struct BinAxis {
 template <class Key>
 BinAxis bin_axis(int bins, Key min, Key max) {
   // This is what Min and Max give for no keys, as on an MPI rank with no particles.
-  if constexpr (std::is_arithmetic_v<Key>) {
+  if constexpr (Number<Key>) {
     if (min >= finite_max_v<Key> && max <= finite_min_v<Key>) min = max = Key();
   }
   const auto low = static_cast<double>(min);

@@ -20,7 +20,7 @@ struct Deviate {
 
   COHORT_FUNCTION T operator[](Position i) const {
     const SplitMix engine{key + static_cast<std::uint64_t>(i) * SplitMix::step};
-    if constexpr (std::is_arithmetic_v<T> || is_complex<T>) {
+    if constexpr (Number<T> || is_complex<T>) {
       Deviates<SplitMix> generator(engine);
       return rand<Deviates<SplitMix>, T>::draw(generator, start, end);
     } else {  // A user's rand may be specialised for the pool's generator alone.

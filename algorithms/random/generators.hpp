@@ -166,6 +166,22 @@ struct rand<Generator, T> {
   }
 };
 
+/// A float's draw, rounded to the nearest half. One that would round to `end` is drawn again.
+template <class Generator, detail::AnyHalf T>
+struct rand<Generator, T> {
+  COHORT_FUNCTION static constexpr T max() { return 1; }
+  COHORT_FUNCTION static T draw(Generator& generator, T range = max()) {
+    return draw(generator, T{0}, range);
+  }
+  COHORT_FUNCTION static T draw(Generator& generator, T start, T end) {
+    if (start == end || !cohort::isfinite(start) || !cohort::isfinite(end)) return start;
+    while (true) {
+      const T value = generator.frand(start, end);
+      if (value != end) return value;
+    }
+  }
+};
+
 /// The parts are drawn independently.
 template <class Generator, class T>
 struct rand<Generator, complex<T>> {

@@ -11,8 +11,8 @@ namespace cohort::detail {
 struct Ascending {
   template <class T>
   COHORT_FUNCTION bool operator()(const T& a, const T& b) const {
-    if constexpr (std::is_floating_point_v<T>) {
-      return !(a >= b) && !std::isnan(a);
+    if constexpr (FloatingPoint<T>) {
+      return !(a >= b) && !cohort::isnan(a);
     } else {
       return a < b;
     }

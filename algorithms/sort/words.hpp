@@ -10,7 +10,7 @@
 namespace cohort::detail {
 
 template <class T>
-concept WordSortable = std::is_arithmetic_v<T> && sizeof(T) <= 8;
+concept WordSortable = Number<T> && sizeof(T) <= 8;
 
 template <class T>
 using SortWord = std::conditional_t<sizeof(T) <= 4, std::uint32_t, std::uint64_t>;
@@ -20,23 +20,26 @@ template <WordSortable T>
 struct WordCode {
   using Word = SortWord<T>;
   static constexpr int top = 8 * sizeof(Word) - 1;
-  static constexpr Word sign = std::is_signed_v<T> ? Word{1} << top : 0;
+  static constexpr Word sign = FloatingPoint<T> || std::is_signed_v<T> ? Word{1} << top : 0;
+  /// A half's bits go at the top of its word.
+  static constexpr int spare_bits = 8 * (sizeof(Word) - sizeof(T));
   /// How many NaNs have the sign bit. Subtracting this wraps them round to the end.
   static constexpr Word negative_nans =
-      std::is_floating_point_v<T> ? (Word{1} << (digits_v<T> - 1)) - 1 : 0;
+      FloatingPoint<T> ? ((Word{1} << (digits_v<T> - 1)) - 1) << spare_bits : 0;
 
   COHORT_FUNCTION static Word encode(T value) {
-    if constexpr (std::is_floating_point_v<T>) {
-      const auto bits = cohort::bit_cast<Word>(value);
+    if constexpr (FloatingPoint<T>) {
+      const Word bits = Word{detail::to_word(value)} << spare_bits;
       return (bits ^ ((0 - (bits >> top)) | sign)) - negative_nans;
     } else {
       return static_cast<Word>(value) ^ sign;  // NOLINT(bugprone-signed-char-misuse)
     }
   }
   COHORT_FUNCTION static T decode(Word word) {
-    if constexpr (std::is_floating_point_v<T>) {
+    if constexpr (FloatingPoint<T>) {
       word += negative_nans;
-      return cohort::bit_cast<T>(word ^ (((word >> top) - 1) | sign));
+      word ^= ((word >> top) - 1) | sign;
+      return detail::from_word<T>(static_cast<hardware::Word<T>>(word >> spare_bits));
     } else {
       return static_cast<T>(word ^ sign);
     }

@@ -33,7 +33,7 @@ struct FoldBlock {
   /// Independent lanes let the compiler use vector instructions without reordering anything itself.
   /// Integers it reorders unasked.
   COHORT_FUNCTION T operator()(Position i, Position end) const {
-    constexpr Position lanes = std::is_floating_point_v<T> && !COHORT_DEVICE_PASS ? 32 : 1;
+    constexpr Position lanes = FloatingPoint<T> && !COHORT_DEVICE_PASS ? 32 : 1;
     T total{};
     if (lanes > 1 && end - i >= lanes) {
       T lane[lanes];
@@ -74,7 +74,7 @@ struct Lesser {
   template <class T>
   COHORT_FUNCTION T operator()(const T& a, const T& b) const {
     const T lesser = less(b, a) ? b : a;
-    if constexpr (std::is_floating_point_v<T>) return std::isnan(a) ? b : lesser;
+    if constexpr (FloatingPoint<T>) return cohort::isnan(a) ? b : lesser;
     return lesser;
   }
 };
@@ -144,8 +144,8 @@ struct LeastInBlock {
   struct Join {
     Compare less;
     COHORT_FUNCTION value_type operator()(const value_type& a, const value_type& b) const {
-      if constexpr (std::is_floating_point_v<T>) {
-        if (std::isnan(a.value) != std::isnan(b.value)) return std::isnan(a.value) ? b : a;
+      if constexpr (FloatingPoint<T>) {
+        if (cohort::isnan(a.value) != cohort::isnan(b.value)) return cohort::isnan(a.value) ? b : a;
       }
       if (less(a.value, b.value)) return a;
       return less(b.value, a.value) || b.block < a.block ? b : a;
@@ -164,8 +164,8 @@ struct NotAbove {
   T bound;
   Compare less;
   COHORT_FUNCTION bool operator()(const T& value) const {
-    if constexpr (std::is_floating_point_v<T>) {
-      if (std::isnan(value)) return std::isnan(bound);
+    if constexpr (FloatingPoint<T>) {
+      if (cohort::isnan(value)) return cohort::isnan(bound);
     }
     return !less(bound, value);
   }

@@ -81,9 +81,6 @@ COHORT_ELEMENTARY_FUNCTIONS(COHORT_FROM_C_LIBRARY)
 
 namespace detail {
 
-template <class T>
-concept Arithmetic = std::is_arithmetic_v<T>;
-
 /// The type in which <cmath> computes with these arguments: integers count as double.
 template <class... T>
 using Promoted = decltype((std::conditional_t<std::is_floating_point_v<T>, T, double>() + ...));

@@ -4,6 +4,8 @@
 #include <cohort/core/numerics/bits.hpp>
 #include <cohort/core/numerics/complex.hpp>
 #include <cohort/core/numerics/complex_math.hpp>
+#include <cohort/core/numerics/half.hpp>
+#include <cohort/core/numerics/half_math.hpp>
 #include <cohort/core/numerics/math.hpp>
 #include <cohort/core/numerics/min_max.hpp>
 #include <cohort/core/numerics/traits.hpp>

@@ -10,7 +10,7 @@
   template <class T>                                                                \
   struct name {};                                                                   \
   template <class T>                                                                \
-    requires std::category<T>                                                       \
+    requires detail::category<T>                                                    \
   struct name<T> {                                                                  \
     static constexpr auto value = std::numeric_limits<std::remove_cv_t<T>>::member; \
   };                                                                                \
@@ -19,24 +19,45 @@
 
 namespace cohort {
 
-COHORT_NUMERIC_TRAIT(finite_min, is_arithmetic_v, lowest());
-COHORT_NUMERIC_TRAIT(finite_max, is_arithmetic_v, max());
-COHORT_NUMERIC_TRAIT(digits, is_arithmetic_v, digits);
-COHORT_NUMERIC_TRAIT(digits10, is_arithmetic_v, digits10);
-COHORT_NUMERIC_TRAIT(radix, is_arithmetic_v, radix);
+template <int ExponentBits>
+class basic_half;
 
-COHORT_NUMERIC_TRAIT(infinity, is_floating_point_v, infinity());
-COHORT_NUMERIC_TRAIT(epsilon, is_floating_point_v, epsilon());
-COHORT_NUMERIC_TRAIT(round_error, is_floating_point_v, round_error());
-COHORT_NUMERIC_TRAIT(norm_min, is_floating_point_v, min());
-COHORT_NUMERIC_TRAIT(denorm_min, is_floating_point_v, denorm_min());
-COHORT_NUMERIC_TRAIT(quiet_NaN, is_floating_point_v, quiet_NaN());
-COHORT_NUMERIC_TRAIT(signaling_NaN, is_floating_point_v, signaling_NaN());
-COHORT_NUMERIC_TRAIT(max_digits10, is_floating_point_v, max_digits10);
-COHORT_NUMERIC_TRAIT(min_exponent, is_floating_point_v, min_exponent);
-COHORT_NUMERIC_TRAIT(min_exponent10, is_floating_point_v, min_exponent10);
-COHORT_NUMERIC_TRAIT(max_exponent, is_floating_point_v, max_exponent);
-COHORT_NUMERIC_TRAIT(max_exponent10, is_floating_point_v, max_exponent10);
+namespace detail {
+
+template <class T>
+inline constexpr bool is_half = false;
+template <int ExponentBits>
+inline constexpr bool is_half<basic_half<ExponentBits>> = true;
+
+template <class T>
+concept Arithmetic = std::is_arithmetic_v<T>;
+template <class T>
+concept AnyHalf = is_half<std::remove_cv_t<T>>;
+template <class T>
+concept FloatingPoint = std::is_floating_point_v<T> || AnyHalf<T>;
+template <class T>
+concept Number = Arithmetic<T> || AnyHalf<T>;
+
+}  // namespace detail
+
+COHORT_NUMERIC_TRAIT(finite_min, Number, lowest());
+COHORT_NUMERIC_TRAIT(finite_max, Number, max());
+COHORT_NUMERIC_TRAIT(digits, Number, digits);
+COHORT_NUMERIC_TRAIT(digits10, Number, digits10);
+COHORT_NUMERIC_TRAIT(radix, Number, radix);
+
+COHORT_NUMERIC_TRAIT(infinity, FloatingPoint, infinity());
+COHORT_NUMERIC_TRAIT(epsilon, FloatingPoint, epsilon());
+COHORT_NUMERIC_TRAIT(round_error, FloatingPoint, round_error());
+COHORT_NUMERIC_TRAIT(norm_min, FloatingPoint, min());
+COHORT_NUMERIC_TRAIT(denorm_min, FloatingPoint, denorm_min());
+COHORT_NUMERIC_TRAIT(quiet_NaN, FloatingPoint, quiet_NaN());
+COHORT_NUMERIC_TRAIT(signaling_NaN, FloatingPoint, signaling_NaN());
+COHORT_NUMERIC_TRAIT(max_digits10, FloatingPoint, max_digits10);
+COHORT_NUMERIC_TRAIT(min_exponent, FloatingPoint, min_exponent);
+COHORT_NUMERIC_TRAIT(min_exponent10, FloatingPoint, min_exponent10);
+COHORT_NUMERIC_TRAIT(max_exponent, FloatingPoint, max_exponent);
+COHORT_NUMERIC_TRAIT(max_exponent10, FloatingPoint, max_exponent10);
 
 }  // namespace cohort
 

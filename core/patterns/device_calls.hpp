@@ -6,6 +6,7 @@
 // needs no such help.
 #pragma once
 
+#include <cohort/core/patterns/half_sum.hpp>
 #include <cohort/core/patterns/reduction.hpp>
 
 #include <type_traits>
@@ -78,6 +79,11 @@ COHORT_DEVICE_ONLY void require_device_rules() {
 template <class Tag, class Source, class Value, class Memory>
 COHORT_DEVICE_ONLY void require_device_rules(const Reduction<Tag, Source, Value, Memory>&) {
   detail::require_device_rules<Tag, typename RulesFrom<Source>::type, Value>();
+}
+
+template <class Narrow>
+COHORT_DEVICE_ONLY void require_device_rules(const HalfSum<Narrow>& sum) {
+  detail::require_device_rules(sum.narrow);
 }
 
 template <class Tag, std::size_t... I, class... Parts>

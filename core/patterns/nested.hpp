@@ -265,7 +265,7 @@ template <detail::Nested Range, class Functor, class... Total>
   requires(Range::rank == 1 && sizeof...(Total) <= 1)
 COHORT_FORCEINLINE_FUNCTION void parallel_scan(const Range& range, const Functor& functor,
                                                Total&&... total) {
-  const auto reduction = detail::make_reduction<void>(functor, static_cast<Total&&>(total)...);
+  const auto reduction = detail::make_adapter<void>(functor, static_cast<Total&&>(total)...);
   using Walker = detail::NestedRows<Range, Functor, typename decltype(reduction)::scan_arguments>;
   const auto value = detail::scan_range<Walker>(range, reduction, functor);
   reduction.each_result(&value, detail::StoreResult());

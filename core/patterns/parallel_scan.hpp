@@ -19,7 +19,7 @@ void parallel_scan(std::string_view label, Work work, const Functor& functor, To
   using Policy = std::remove_cvref_t<decltype(policy)>;
   static_assert(requires { policy.begin(); }, "parallel_scan takes a RangePolicy or a count");
   const auto reduction =
-      detail::make_reduction<typename Policy::work_tag>(functor, std::forward<Total>(total)...);
+      detail::make_adapter<typename Policy::work_tag>(functor, std::forward<Total>(total)...);
   using Arguments = typename decltype(reduction)::scan_arguments;
   constexpr bool callable = detail::is_kernel_for<Policy, Functor, Arguments>();
   static_assert(callable,

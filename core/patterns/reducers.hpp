@@ -29,7 +29,7 @@ inline constexpr Grouping arithmetic_grouping =
 
 template <class T>
 COHORT_FORCEINLINE_FUNCTION bool is_nan([[maybe_unused]] const T& value) {
-  if constexpr (std::is_floating_point_v<T>) {
+  if constexpr (FloatingPoint<T>) {
     return value != value;  // NOLINT(misc-redundant-expression)
   } else {
     return false;
@@ -40,7 +40,7 @@ COHORT_FORCEINLINE_FUNCTION bool is_nan([[maybe_unused]] const T& value) {
 /// diverged residual look converged.
 template <bool Greatest, class T>
 COHORT_FORCEINLINE_FUNCTION void keep_extreme(T& into, const T& from) {
-  if constexpr (std::is_floating_point_v<T>) {
+  if constexpr (FloatingPoint<T>) {
     const T extreme = (Greatest ? from > into : from < into) ? from : into;
     into = detail::is_nan(from) ? from : extreme;
   } else if constexpr (Greatest) {

@@ -54,6 +54,11 @@ COHORT_OPTIONAL_RULE(join)
 COHORT_OPTIONAL_RULE(final)
 #undef COHORT_OPTIONAL_RULE
 
+template <class Source>
+inline constexpr bool is_sum_reducer = false;
+template <class Scalar, class Space>
+inline constexpr bool is_sum_reducer<Sum<Scalar, Space>> = true;
+
 /// Says that init, join and final are those of the kernel's own functor, as far as it has them.
 template <class Functor>
 struct RulesOfFunctor {};
@@ -99,6 +104,8 @@ class Reduction {
   static constexpr Grouping grouping = find_grouping();
   static constexpr bool joins_by_functor = custom_join && !std::is_same_v<Source, Rules>;
   static constexpr bool tests_for_nan = requires { requires Source::impl_keeps_nan; };
+  static constexpr bool is_sum =
+      !is_array && ((!custom_init && !custom_join) || is_sum_reducer<Source>);
 
   /// `owner` keeps `result` alive; a null `result` drops the total.
   COHORT_FORCEINLINE_FUNCTION Reduction(const Source& source, value_type* result, bool blocks,

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <cohort/core/macros.hpp>
+#include <cohort/core/numerics/traits.hpp>
 
 #include <limits>
-#include <type_traits>
 
 namespace cohort {
 
@@ -12,7 +12,7 @@ namespace cohort {
 /// reducers in use are needed.
 template <class T>
 struct reduction_identity {
-  static_assert(std::is_arithmetic_v<T>,
+  static_assert(detail::Number<T>,
                 "Specialise reduction_identity<T> for this type, with a static sum(), min() or "
                 "other function for each reducer that you use on it");
 

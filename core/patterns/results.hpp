@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cohort/core/error.hpp>
+#include <cohort/core/patterns/half_sum.hpp>
 #include <cohort/core/patterns/reduction.hpp>
 
 #include <cstddef>
@@ -98,8 +99,9 @@ COHORT_FORCEINLINE_FUNCTION auto reduction_into([[maybe_unused]] const Functor& 
   }
 }
 
+/// The adapter of a scan, which works in the kernel's own value types.
 template <class Tag, class Functor, class... Results>
-COHORT_FORCEINLINE_FUNCTION auto make_reduction(const Functor& functor, Results&&... results) {
+COHORT_FORCEINLINE_FUNCTION auto make_adapter(const Functor& functor, Results&&... results) {
   using Own = RulesOfFunctor<Functor>;
   if constexpr (sizeof...(Results) == 0) {
     return Reduction<Tag, Own, typename ValueOf<Tag, Functor>::type, HostSpace>(
@@ -112,6 +114,14 @@ COHORT_FORCEINLINE_FUNCTION auto make_reduction(const Functor& functor, Results&
                                  functor, static_cast<Results&&>(results)))...>{
         {{detail::reduction_into<Tag, Absent>(functor, static_cast<Results&&>(results))}...}};
   }
+}
+
+/// The adapter of a reduction.
+template <class Tag, class Functor, class... Results>
+COHORT_FORCEINLINE_FUNCTION auto make_reduction(const Functor& functor, Results&&... results) {
+  using Adapter = decltype(detail::make_adapter<Tag>(functor, static_cast<Results&&>(results)...));
+  return WidenedIfHalfSum<Adapter>{
+      detail::make_adapter<Tag>(functor, static_cast<Results&&>(results)...)};
 }
 
 }  // namespace cohort::detail

@@ -12,10 +12,6 @@ namespace Experimental {
 
 using namespace ::cohort;
 
-// As in Kokkos on a back end without half precision.
-using half_t = float;
-using bhalf_t = float;
-
 /// As in Kokkos, and unlike with cohort::partition_space, a launch on a host partition is done when
 /// it returns. Partitions run at the same time if each is driven from a thread of its own.
 template <ExecutionSpace Space, detail::Weight Weight>
@@ -34,23 +30,6 @@ Partitions<Space, 1 + sizeof...(Others)> partition_space(const Space& space, Fir
 
 // For devices. On hosts those above are chosen, because they are more specific.
 using ::cohort::partition_space;
-
-template <class T>
-COHORT_FUNCTION half_t cast_to_half(T value) {
-  return static_cast<half_t>(value);
-}
-template <class T>
-COHORT_FUNCTION bhalf_t cast_to_bhalf(T value) {
-  return static_cast<bhalf_t>(value);
-}
-template <class T>
-COHORT_FUNCTION T cast_from_half(half_t value) {
-  return static_cast<T>(value);
-}
-template <class T>
-COHORT_FUNCTION T cast_from_bhalf(bhalf_t value) {
-  return static_cast<T>(value);
-}
 
 // The plain bit operations already use the compiler's built-ins.
 #define COHORT_BUILTIN_SPELLING(name)                                           \

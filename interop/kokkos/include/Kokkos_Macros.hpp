@@ -65,8 +65,8 @@
 #define KOKKOS_IMPL_HIP_SAFE_CALL(call) COHORT_KOKKOS_SAFE_CALL(hip, call)
 #endif
 
-#define KOKKOS_HALF_T_IS_FLOAT true
-#define KOKKOS_BHALF_T_IS_FLOAT true
+#define KOKKOS_HALF_T_IS_FLOAT false
+#define KOKKOS_BHALF_T_IS_FLOAT false
 
 // Cohort marks nothing as deprecated or unreachable, so there are no such warnings to turn off.
 #define KOKKOS_IMPL_DISABLE_DEPRECATED_WARNINGS_PUSH()
