@@ -76,16 +76,15 @@ class basic_half {
     requires detail::HalfAndNumber<A, B> &&                                         \
              std::same_as<std::conditional_t<detail::AnyHalf<A>, A, B>, basic_half> \
   COHORT_FORCEINLINE_FUNCTION friend constexpr
-#define COHORT_ARITHMETIC(op)                                                                      \
-  COHORT_MIXED detail::HalfResult<A, B> operator op(A a, B b) {                                    \
-    using R = detail::HalfResult<A, B>;                                                            \
-    return detail::operand<R>(a) op detail::operand<R>(b);                                         \
-  }                                                                                                \
-  COHORT_MIXED A& operator op##=(A & a, B b) { return a = static_cast<A>(a op b); }                \
-  COHORT_FORCEINLINE_FUNCTION constexpr basic_half& operator op##=(basic_half other) {             \
-    /* Compilers cannot see that -0 + x is x, which is how each term of a sum starts. */           \
-    if (*#op == '+' && __builtin_constant_p(bits_) && bits_ == Format::sign) return *this = other; \
-    return *this = *this op other;                                                                 \
+#define COHORT_ARITHMETIC(op)                                                          \
+  COHORT_MIXED detail::HalfResult<A, B> operator op(A a, B b) {                        \
+    using R = detail::HalfResult<A, B>;                                                \
+    return detail::operand<R>(a) op detail::operand<R>(b);                             \
+  }                                                                                    \
+  COHORT_MIXED A& operator op##=(A & a, B b) { return a = static_cast<A>(a op b); }    \
+  COHORT_FORCEINLINE_FUNCTION constexpr basic_half& operator op##=(basic_half other) { \
+    if (*#op == '+' && is_known_negative_zero()) return *this = other;                 \
+    return *this = *this op other;                                                     \
   }
 #define COHORT_COMPARISON(op)                              \
   COHORT_MIXED bool operator op(A a, B b) {                \
@@ -130,6 +129,12 @@ class basic_half {
   }
 
  private:
+  /// Each term of a sum starts as -0 + x, and compilers cannot see that this is x.
+  COHORT_FORCEINLINE_FUNCTION constexpr bool is_known_negative_zero() const {
+    COHORT_IF_ON_HOST((return __builtin_constant_p(bits_) && bits_ == Format::sign;))
+    COHORT_IF_ON_DEVICE((return false;))
+  }
+
   std::uint16_t bits_;
 };
 
@@ -184,3 +189,9 @@ class std::numeric_limits<cohort::basic_half<ExponentBits>> : public std::numeri
   COHORT_LIMIT(quiet_NaN, Format::quiet_nan)
 #undef COHORT_LIMIT
 };
+
+// clang's <cmath> for HIP asks this of any argument, and stops at one with several conversions.
+#if defined(__CLANG_HIP_CMATH_H__)
+template <int ExponentBits>
+struct __hip::__numeric_type<cohort::basic_half<ExponentBits>> : __hip::__numeric_type<float> {};
+#endif
