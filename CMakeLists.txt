@@ -18,6 +18,7 @@ include(cmake/tools.cmake)
 include(cmake/mpi.cmake)
 
 include(cmake/generate.cmake)
+include(cmake/debugging.cmake)
 include(cmake/install.cmake)
 if(COHORT_ENABLE_KOKKOS)
   add_subdirectory(interop/kokkos)

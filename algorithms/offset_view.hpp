@@ -154,6 +154,13 @@ class OffsetView : public detail::ViewWrapper<View<Data, Properties...>> {
  private:
   template <std::size_t... R, class... Indices>
   COHORT_FUNCTION reference_type at(std::index_sequence<R...> /*ranks*/, Indices... indices) const {
+#ifdef COHORT_ENABLE_BOUNDS_CHECK
+    const std::size_t offsets[] = {static_cast<std::size_t>(indices) - begins_[R]...};
+    COHORT_IF_ON_HOST((if (((offsets[R] >= this->extent(R)) || ...)) {
+      detail::fail_index(this->impl_track().label(), this->view_.impl_map().geometry(), offsets,
+                         begins_.data());
+    }))
+#endif
     return this->view_((static_cast<std::int64_t>(indices) - begins_[R])...);
   }
 

@@ -31,6 +31,9 @@ extern constinit thread_local int thread_rank;
 extern constinit thread_local std::uint64_t rank_key;
 inline constexpr int rank_bits = 12;
 
+/// The label of the launch that rank_key names, which must not be 0.
+std::string_view host_kernel_label();
+
 /// The rank that a key stands for, counted in its space's default instance. Partitions that do not
 /// share threads have different ones.
 constexpr unsigned whole_rank(std::uint64_t key) { return key & ((1U << rank_bits) - 1); }

@@ -1,8 +1,11 @@
 #include <cohort/core/error.hpp>
+#include <cohort/core/runtime/text.hpp>
+#include <cohort/core/runtime/thread_state.hpp>
 #include <cohort/core/view/checks.hpp>
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <string>
 
 namespace cohort::detail {
@@ -37,7 +40,24 @@ void check_extent(const char* label, const Geometry& geometry, std::size_t r,
   }
 }
 
+/// The end of a sentence that names the kernel on this thread, if there is one.
+std::string in_which_kernel() {
+  std::optional<std::string> label;
+  if (rank_key != 0) label = host_kernel_label();
+  COHORT_HOOK(if (hooks::in_kernel()) label = hooks::kernel_label());
+  if (!label) return "";
+  return label->empty() ? ", in a kernel without a label" : ", in the kernel \"" + *label + "\"";
+}
+
 }  // namespace
+
+/// Every failed bounds check comes through here, so that one breakpoint stops at them all.
+extern "C" [[noreturn]] __attribute__((noinline, used)) void cohort_bad_index(const char* problem) {
+  fail(
+      "%s%s. To stop at the faulting line, run in gdb with \"break cohort_bad_index\", or set "
+      "COHORT_ON_ERROR=abort for a core file.",
+      problem, in_which_kernel().c_str());
+}
 
 std::size_t checked_bytes(const char* label, const Geometry& geometry, const std::size_t* requested,
                           std::size_t element_bytes) {
@@ -69,16 +89,30 @@ void fail_unlike_extents(const char* destination_label, const Geometry& destinat
       destination_label, extents_of(destination).c_str(), source_label, extents_of(source).c_str());
 }
 
-void fail_index(const char* label, const Geometry& geometry, const std::size_t* indices) {
-  fail("View \"%s\": index %s is outside its extents %s.", label,
-       listed(indices, geometry.rank).c_str(), extents_of(geometry).c_str());
+void fail_index(const char* label, const Geometry& geometry, const std::size_t* indices,
+                const std::int64_t* begins) {
+  std::size_t given[max_rank] = {};
+  std::string ranges;
+  for (std::size_t r = 0; r != geometry.rank; ++r) {
+    given[r] = indices[r] + (begins != nullptr ? begins[r] : 0);
+    if (begins == nullptr) continue;
+    ranges += formatted(r == 0 ? "[%td, %td)" : ", [%td, %td)", std::ptrdiff_t{begins[r]},
+                        static_cast<std::ptrdiff_t>(begins[r] + geometry.extents[r]));
+  }
+  const std::string bounds =
+      begins != nullptr ? "ranges " + ranges : "extents " + extents_of(geometry);
+  cohort_bad_index(formatted("View \"%s\": index %s is outside its %s", label,
+                             listed(given, geometry.rank).c_str(), bounds.c_str())
+                       .c_str());
 }
 
 void fail_slice(const char* label, const Geometry& geometry, std::size_t r, std::size_t begin,
                 std::size_t end) {
-  fail("subview of View \"%s\": [%td, %td) in dimension %zu is outside its extents %s.", label,
-       static_cast<std::ptrdiff_t>(begin), static_cast<std::ptrdiff_t>(end), r,
-       extents_of(geometry).c_str());
+  cohort_bad_index(
+      formatted("subview of View \"%s\": [%td, %td) in dimension %zu is outside its extents %s",
+                label, static_cast<std::ptrdiff_t>(begin), static_cast<std::ptrdiff_t>(end), r,
+                extents_of(geometry).c_str())
+          .c_str());
 }
 
 void fail_conversion(const char* label, const Geometry& source) {

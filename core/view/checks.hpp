@@ -7,6 +7,7 @@
 #include <cohort/core/view/tracker.hpp>
 
 #include <cstddef>
+#include <cstdint>
 
 namespace cohort::detail {
 
@@ -18,8 +19,9 @@ std::size_t checked_bytes(const char* label, const Geometry& geometry, const std
 [[noreturn]] void fail_unlike_extents(const char* destination_label, const Geometry& destination,
                                       const char* source_label, const Geometry& source);
 
+/// `indices` count from zero. The message counts from `begins`, if there are any.
 [[noreturn]] void fail_index(const char* label, const Geometry& geometry,
-                             const std::size_t* indices);
+                             const std::size_t* indices, const std::int64_t* begins = nullptr);
 
 [[noreturn]] void fail_slice(const char* label, const Geometry& geometry, std::size_t r,
                              std::size_t begin, std::size_t end);

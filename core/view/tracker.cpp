@@ -5,6 +5,7 @@ namespace cohort::detail {
 constinit thread_local bool borrowing = false;
 
 SharedAllocation::SharedAllocation(std::string_view label) : label_(label) {
+  label_text = label_.c_str();
   COHORT_HOOK(hooks::allocation_made(this));
 }
 

@@ -27,6 +27,8 @@ class SharedAllocation {
   void retain() noexcept;
   void release() noexcept;
 
+  /// For gdb's printers, which find it without the library's debug information. Keep it first.
+  const char* label_text = nullptr;
   int gpu = any_gpu;
   /// Whether host code will destroy the elements, so that the Views inside them keep counts.
   bool destroys_on_host = false;

@@ -30,6 +30,8 @@ namespace hooks {
   return __builtin_expect(vendor::emulator::running_kernel != nullptr, false);
 }
 
+inline const char* kernel_label() { return vendor::emulator::running_kernel; }
+
 void allocation_made(const SharedAllocation* allocation);
 void allocation_dropped(const SharedAllocation* allocation);
 /// Whether this is a kernel that, as on a GPU, runs after its View has gone.

@@ -33,9 +33,10 @@ void run_nested(const Job& job) {
 /// or a signal handler, counts as inside the kernel: it must not wait for the instance.
 class Instance::Exclusive {
  public:
-  explicit Exclusive(Instance& instance) : launches_(instance.launches_) {
+  explicit Exclusive(Instance& instance, std::string_view label = {})
+      : launches_(instance.launches_) {
     inside_kernel = true;
-    launches_.start();
+    launches_.start(label);
   }
   ~Exclusive() {
     launches_.end();
@@ -49,7 +50,7 @@ class Instance::Exclusive {
 void Instance::run(std::string_view label, const Job& job) {
   try {
     if (inside_kernel) return run_nested(job);
-    const Exclusive exclusive(*this);
+    const Exclusive exclusive(*this, label);
     run_exclusively(job);
   } catch (...) {
     detail::rethrow(std::current_exception(), label);

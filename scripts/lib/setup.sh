@@ -7,7 +7,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/../.." || exit
 build_packages=(g++ cmake ninja-build libhwloc-dev libhwy-dev)
 # shellcheck disable=SC2034
 test_packages=("${build_packages[@]}" libgtest-dev libgmock-dev libboost-context-dev
-  libmpfr-dev openmpi-bin libopenmpi-dev)
+  gdb libmpfr-dev openmpi-bin libopenmpi-dev)
 
 # Ninja's own default is two more jobs than cores, which only costs memory here.
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}

@@ -1,4 +1,5 @@
 #include <cohort/core/runtime/fork_safe_mutex.hpp>
+#include <cohort/core/runtime/thread_state.hpp>
 #include <cohort/exec_spaces/host/schedule/launch_count.hpp>
 #include <cohort/exec_spaces/host/threads/waiting.hpp>
 
@@ -12,6 +13,7 @@ namespace {
 struct alignas(separate_lines) Counter {
   std::atomic<std::uint32_t> count = 0;
   bool is_taken = false;
+  std::string_view label;
 };
 
 struct Counters {
@@ -34,6 +36,7 @@ LaunchCount::LaunchCount() {
   if (place_ == all.size()) all.emplace_back();
   all[place_].is_taken = true;
   count_ = &all[place_].count;
+  label_ = &all[place_].label;
 }
 
 LaunchCount::~LaunchCount() {
@@ -58,3 +61,12 @@ bool LaunchCount::has_ended(Ticket launch, Ticket own) {
 }
 
 }  // namespace cohort::detail::host
+
+namespace cohort::detail {
+
+std::string_view host_kernel_label() {
+  const std::lock_guard lock(host::counters().mutex);
+  return host::counters().all[rank_key >> rank_bits >> 32].label;
+}
+
+}  // namespace cohort::detail

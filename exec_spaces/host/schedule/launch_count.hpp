@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 #include <mutex>
+#include <string_view>
 
 namespace cohort::detail::host {
 
@@ -19,9 +20,11 @@ class LaunchCount {
   LaunchCount& operator=(const LaunchCount&) = delete;
   ~LaunchCount();
 
-  /// Waits until no other launch is running, and acquires what the last one wrote.
-  void start() {
+  /// Waits until no other launch is running, and acquires what the last one wrote. `label`
+  /// must last until end().
+  void start(std::string_view label) {
     if (waiters_.load(std::memory_order_relaxed) != 0 || !try_to_start()) wait_to_start();
+    *label_ = label;
   }
   /// Release, so that whoever finds the launch ended sees what its kernel wrote.
   void end() { count_->store(value() + 1, std::memory_order_release); }
@@ -49,6 +52,7 @@ class LaunchCount {
   std::mutex queue_;
   std::uint32_t place_;
   std::atomic<std::uint32_t>* count_;  ///< Odd during a launch.
+  std::string_view* label_;            ///< Beside the count, where host_kernel_label finds it.
 };
 
 }  // namespace cohort::detail::host
