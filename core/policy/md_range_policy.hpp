@@ -88,6 +88,8 @@ class MDRangePolicy : public detail::PolicyBase<MDRangePolicy<Properties...>, Pr
 
   MDRangePolicy() = default;
 
+  /// A template, so that it loses to the next where a corner of {0, 0} could be a device's stream.
+  template <class = void>
   MDRangePolicy(const execution_space& space, const detail::Corner<rank>& lower,
                 const detail::Corner<rank>& upper, const detail::Corner<rank, true>& tile = {})
       : Base(space), m_lower(lower.values), m_upper(upper.values), m_tile(tile.values) {
