@@ -137,6 +137,12 @@ class OffsetView : public detail::ViewWrapper<View<Data, Properties...>> {
   COHORT_FUNCTION reference_type operator()(Indices... indices) const {
     return at(std::index_sequence_for<Indices...>(), indices...);
   }
+  /// With a simd_index or packs of integers, the elements of their lanes (core/simd/).
+  template <class... Indices>
+    requires(detail::PackLike<Indices> || ...)
+  COHORT_FORCEINLINE_FUNCTION auto operator()(const Indices&... indices) const {
+    return impl_index_by_packs(*this, indices...);
+  }
   template <detail::IndexLike Index>
   COHORT_FUNCTION reference_type operator[](Index index) const {
     return (*this)(index);

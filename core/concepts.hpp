@@ -50,6 +50,14 @@ namespace detail {
 template <class T>
 concept IndexLike = std::is_convertible_v<T, std::size_t> || std::is_enum_v<T>;
 
+/// A pack of numbers, or a simd_index (core/simd/).
+template <class T>
+concept PackLike = requires { T::impl_is_pack; };
+
+/// What vectorized() makes of a policy or a nested range.
+template <class T>
+concept OverPacks = requires { T::impl_is_over_packs; };
+
 /// Whether kernels on `Execution` may touch `Memory`. A memory space answers through
 /// `reachable_from<Execution>`; one that does not is reached by spaces like its own.
 template <class Execution, class Memory>

@@ -108,6 +108,18 @@ COHORT_ALWAYS_INLINE bool is_quietly_less(T x, T y) {
   }
 }
 
+/// Whether `y` is one of the constant exponents that compilers also take out of std::pow.
+template <class T>
+COHORT_FORCEINLINE_FUNCTION bool is_simple_power([[maybe_unused]] T y) {
+  bool is_simple = false;
+  COHORT_IF_ON_HOST((is_simple = __builtin_constant_p(y) && (y == 2 || y == 1 || y == -1);))
+  return is_simple;
+}
+template <class Base, class T>
+COHORT_FORCEINLINE_FUNCTION Base simple_power(Base x, T y) {
+  return y == 2 ? x * x : y == 1 ? x : 1 / x;
+}
+
 #if COHORT_DEVICE_PASS
 namespace device_math {
 using ::rsqrt, ::rsqrtf;
@@ -153,12 +165,7 @@ COHORT_FORCEINLINE_FUNCTION T promoted_pow(T x, T y) {
   if constexpr (COHORT_DEVICE_PASS || !(std::is_same_v<T, float> || std::is_same_v<T, double>)) {
     return std::pow(x, y);
   } else {
-    // The constant powers that compilers also take out of std::pow.
-    if (__builtin_constant_p(y)) {
-      if (y == 2) return x * x;
-      if (y == 1) return x;
-      if (y == -1) return 1 / x;
-    }
+    if (detail::is_simple_power(y)) return detail::simple_power(x, y);
     return COHORT_ELEMENTARY(pow)(x, y);
   }
 }

@@ -1,6 +1,7 @@
 // min, max, minmax and clamp for kernels. Ties go as in <algorithm>.
 #pragma once
 
+#include <cohort/core/concepts.hpp>
 #include <cohort/core/macros.hpp>
 #include <cohort/core/utility/pair.hpp>
 
@@ -20,16 +21,19 @@ struct Less {
 
 // NOLINTBEGIN(bugprone-return-const-ref-from-parameter): the standard's signatures.
 template <class T, class Compare = detail::Less>
+  requires(!detail::PackLike<T>)
 COHORT_FORCEINLINE_FUNCTION constexpr const T& min(const T& a, const T& b, Compare less = {}) {
   return less(b, a) ? b : a;
 }
 
 template <class T, class Compare = detail::Less>
+  requires(!detail::PackLike<T>)
 COHORT_FORCEINLINE_FUNCTION constexpr const T& max(const T& a, const T& b, Compare less = {}) {
   return less(a, b) ? b : a;
 }
 
 template <class T, class Compare = detail::Less>
+  requires(!detail::PackLike<T>)
 COHORT_FORCEINLINE_FUNCTION constexpr const T& clamp(const T& value, const T& low, const T& high,
                                                      Compare less = {}) {
   if (less(value, low)) return low;

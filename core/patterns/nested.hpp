@@ -174,6 +174,27 @@ COHORT_FORCEINLINE_FUNCTION void reduce_share_in_lanes(const Range& range, const
   }
 }
 
+template <class Range, class Functor, class Adapter>
+COHORT_FORCEINLINE_FUNCTION void reduce_range(const Range& range, const Functor& functor,
+                                              const Adapter& reduction) {
+  using Walker = NestedRows<Range, Functor, typename Adapter::arguments>;
+  static_assert(!Adapter::is_array, "A nested reduction needs a value of fixed size: use a struct");
+
+  typename Adapter::value_type value;
+  reduction.init(functor, &value);
+  if constexpr (Group<Range>::on_host && Adapter::grouping == Grouping::lanes) {
+    detail::reduce_share_in_lanes<Walker>(range, reduction, functor, value);
+  } else {
+    if constexpr (!Group<Range>::on_host) detail::require_device_rules(reduction);
+    const auto& call = detail::called_on<typename Group<Range>::Space>(functor);
+    using Call = std::remove_cvref_t<decltype(call)>;
+    detail::walk_share<Walker>(range, Accumulate<Adapter, Call>{reduction, call, &value});
+  }
+  Group<Range>{range.team}.reduce(value, detail::join_of(reduction, functor));
+  reduction.finish(functor, &value);
+  reduction.each_result(&value, StoreResult());
+}
+
 template <class Adapter, class Functor>
 struct ScanStep {
   const Adapter& reduction;
@@ -241,23 +262,24 @@ template <detail::Nested Range, class Functor, class... Results>
 COHORT_FORCEINLINE_FUNCTION void parallel_reduce(const Range& range, const Functor& functor,
                                                  Results&&... results) {
   const auto reduction = detail::make_reduction<void>(functor, static_cast<Results&&>(results)...);
-  using Adapter = std::remove_const_t<decltype(reduction)>;
-  using Walker = detail::NestedRows<Range, Functor, typename Adapter::arguments>;
-  static_assert(!Adapter::is_array, "A nested reduction needs a value of fixed size: use a struct");
+  detail::reduce_range(range, functor, reduction);
+}
 
-  typename Adapter::value_type value;
-  reduction.init(functor, &value);
-  if constexpr (detail::Group<Range>::on_host && Adapter::grouping == detail::Grouping::lanes) {
-    detail::reduce_share_in_lanes<Walker>(range, reduction, functor, value);
-  } else {
-    if constexpr (!detail::Group<Range>::on_host) detail::require_device_rules(reduction);
-    const auto& call = detail::called_on<typename detail::Group<Range>::Space>(functor);
-    using Call = std::remove_cvref_t<decltype(call)>;
-    detail::walk_share<Walker>(range, detail::Accumulate<Adapter, Call>{reduction, call, &value});
-  }
-  detail::Group<Range>{range.team}.reduce(value, detail::join_of(reduction, functor));
-  reduction.finish(functor, &value);
-  reduction.each_result(&value, detail::StoreResult());
+template <detail::OverPacks Range, class Functor>
+  requires Range::impl_is_nested
+COHORT_FORCEINLINE_FUNCTION void parallel_for(const Range& range, const Functor& functor) {
+  cohort::parallel_for(range.impl_steps(), range.impl_kernel(functor));
+}
+
+template <detail::OverPacks Range, class Functor, class... Results>
+  requires Range::impl_is_nested
+COHORT_FORCEINLINE_FUNCTION void parallel_reduce(const Range& range, const Functor& functor,
+                                                 Results&&... results) {
+  const auto reduction = range.impl_reduction(
+      detail::make_reduction<void>(functor, static_cast<Results&&>(results)...));
+  using Arguments = typename decltype(reduction)::arguments;
+  detail::reduce_range(range.impl_steps(), range.template impl_kernel<Arguments>(functor),
+                       reduction);
 }
 
 /// `total`, if given, is a variable or a reducer, whose operation the scan then uses.

@@ -43,6 +43,8 @@ COHORT_FORCEINLINE_FUNCTION void keep_extreme(T& into, const T& from) {
   if constexpr (FloatingPoint<T>) {
     const T extreme = (Greatest ? from > into : from < into) ? from : into;
     into = detail::is_nan(from) ? from : extreme;
+  } else if constexpr (PackLike<T>) {
+    into = condition((Greatest ? from > into : from < into) || isnan(from), from, into);
   } else if constexpr (Greatest) {
     into = from > into ? from : into;
   } else {

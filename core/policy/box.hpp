@@ -199,19 +199,45 @@ COHORT_FORCEINLINE_FUNCTION void walk_plane(Walker& rows, const Target& target) 
   }
 }
 
+/// A target may loop over a run itself, as a kernel over packs does (core/simd/vectorized.hpp). It
+/// is then called with a RunLength, and the indices of the run's first point.
+template <class Target>
+inline constexpr bool takes_runs = false;
+
+struct RunLength {
+  std::int64_t length;
+};
+
+template <class Target>
+struct WithRunLength {
+  const Target& target;
+  RunLength run;
+
+  COHORT_MAY_CALL_HOST
+  template <class... Indices>
+  COHORT_FORCEINLINE_FUNCTION void operator()(Indices... indices) const {
+    target(run, indices...);
+  }
+};
+
 /// Calls `target` for each point that `rows` has still to walk. Only a policy that promises
 /// independent points may set `AreIndependent`.
 COHORT_MAY_CALL_HOST
 template <bool AreIndependent = false, class Walker, class Target>
 COHORT_FORCEINLINE_FUNCTION void walk_rest(Walker& rows, const Target& target) {
   while (rows.next()) {
-    if constexpr (Walker::rank > 1) {
-      if (detail::indices_between(rows.begin, rows.end) < short_row) {
-        detail::walk_plane<true, AreIndependent>(rows, target);
-        continue;
+    if constexpr (takes_runs<Target>) {
+      const auto length = static_cast<std::int64_t>(detail::indices_between(rows.begin, rows.end));
+      rows.call(WithRunLength<Target>{target, {length}}, rows.begin);
+    } else {
+      if constexpr (Walker::rank > 1) {
+        if (detail::indices_between(rows.begin, rows.end) < short_row) {
+          detail::walk_plane<true, AreIndependent>(rows, target);
+          continue;
+        }
       }
+      detail::walk_plane<false, AreIndependent>(rows, target);
     }
-    detail::walk_plane<false, AreIndependent>(rows, target);
   }
 }
 

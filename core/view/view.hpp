@@ -190,6 +190,12 @@ class View : public ViewTraits<Data, Properties...> {
       return static_cast<reference_type>(*element);
     }
   }
+  /// With a simd_index or packs of integers, the elements of their lanes (core/simd/).
+  template <class... Indices>
+    requires(detail::PackLike<Indices> || ...)
+  COHORT_FORCEINLINE_FUNCTION auto operator()(const Indices&... indices) const {
+    return impl_index_by_packs(*this, indices...);
+  }
   template <detail::IndexLike Index>
     requires(traits::rank == 1)
   COHORT_FORCEINLINE_FUNCTION reference_type operator[](Index index) const {
