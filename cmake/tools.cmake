@@ -1,7 +1,8 @@
 # The built-in profile and trace, and the cohort-info program.
 
 target_sources(cohort PRIVATE
-  interop/profiler/profile.cpp interop/profiler/profiler.cpp interop/profiler/trace.cpp)
+  interop/profiler/format.cpp interop/profiler/profile.cpp interop/profiler/profiler.cpp
+  interop/profiler/trace.cpp)
 
 # NVTX is headers only, so the installed package needs nothing for it.
 if(COHORT_ENABLE_CUDA)

@@ -81,7 +81,7 @@ constexpr bool is_kernel_for() {
   }
 }
 
-template <class Functor>
+template <class Functor, class Tag>
 constexpr const char* functor_name() {
   return __PRETTY_FUNCTION__;
 }
@@ -96,7 +96,8 @@ COHORT_ALWAYS_INLINE KernelScope open_kernel(KernelKind kind, std::string_view l
       require_fit<PolicyCounter<Policy, Functor, Tail>>(policy.impl_axes()[r]);
     }
   }
-  return KernelScope(kind, label, functor_name<Functor>(), tool_device_id(policy.space()));
+  return KernelScope(kind, label, functor_name<Functor, typename Policy::work_tag>(),
+                     tool_device_id(policy.space()));
 }
 
 }  // namespace cohort::detail

@@ -22,9 +22,18 @@ constinit std::array<std::atomic<Tool*>, tool_slots> tools{};
 /// Rises when a run ends, so that no event reaches a tool that has been reset since it began.
 constinit std::atomic<unsigned> current_epoch = 0;
 
-bool is_timed(const Event& event) {
-  return event.tokens[std::size_t(ToolSlot::trace)] || event.tokens[std::size_t(ToolSlot::profile)];
+/// The event of the queued work that this thread is running, if any.
+constinit thread_local Event* resumed_event = nullptr;
+
+const std::optional<Token>& token_of(const Event& event, ToolSlot slot) {
+  return event.tokens[static_cast<std::size_t>(slot)];
 }
+
+bool is_measured(const Event& event) {
+  return token_of(event, ToolSlot::profile) || token_of(event, ToolSlot::advisor);
+}
+
+bool is_timed(const Event& event) { return token_of(event, ToolSlot::trace) || is_measured(event); }
 
 bool is_scope(EventKind kind) { return kind <= EventKind::fence; }
 
@@ -71,12 +80,38 @@ const Event& open_event(std::unique_ptr<Event> event) {
   return *(open_events() = event.release());
 }
 
-/// The first template argument in "... [with F = Functor; ...]" (g++) or "... [F = Functor]".
-std::string_view type_in(std::string_view signature) {
-  const std::size_t equals = signature.find(" = ");
-  if (equals == std::string_view::npos || !signature.ends_with(']')) return signature;
-  signature = signature.substr(equals + 3, signature.size() - equals - 4);
-  return signature.substr(0, signature.find("; "));
+/// The kernel or copy that this thread is launching, if a tool wants its times.
+Event* launching_event() {
+  Event* event = link_to(is_scope);
+  return event != nullptr && event->kind != EventKind::fence && is_timed(*event) ? event : nullptr;
+}
+
+/// Marks that event as one that will run on the instance `device_id`.
+const Event* defer_event(std::uint32_t device_id) {
+  Event* event = launching_event();
+  if (event == nullptr) return nullptr;
+  event->is_deferred = true;
+  event->id = device_id;
+  return event;
+}
+
+void tell_times(const Event& event, std::int64_t began, std::int64_t ended) {
+  tell_witnesses(event, [&](Tool& tool, Token token) { tool.timed(event, token, began, ended); });
+}
+
+/// "Functor" or "Functor/Tag", from "... [with Functor = F; Tag = T]" (g++) or "... [Functor = F,
+/// Tag = T]".
+std::string type_in(std::string_view signature) {
+  constexpr std::string_view equals = " = ", tag_equals = " Tag = ";
+  const std::size_t functor_at = signature.find(equals);
+  const std::size_t tag_at = signature.rfind(tag_equals);
+  if (tag_at == std::string_view::npos || functor_at > tag_at || !signature.ends_with(']')) {
+    return std::string(signature);
+  }
+  signature.remove_suffix(1);
+  std::string name(signature.substr(0, tag_at - 1).substr(functor_at + equals.size()));
+  const std::string_view tag = signature.substr(tag_at + tag_equals.size());
+  return tag == "void" ? name : name.append("/").append(tag);
 }
 
 }  // namespace
@@ -125,14 +160,13 @@ void announce_end(Event& event) noexcept {
 }
 
 std::uint64_t begin_event(EventKind kind, std::string_view name, std::uint32_t device_id) {
-  return open_event(std::make_unique<Event>(kind, name, device_id))
-      .tokens[std::size_t(ToolSlot::callbacks)]
-      .value_or(0);
+  const Event& event = open_event(std::make_unique<Event>(kind, name, device_id));
+  return token_of(event, ToolSlot::callbacks).value_or(0);
 }
 
 void begin_kernel(KernelKind kind, std::string_view label, const char* fallback_name,
                   std::uint32_t device_id) {
-  begin_event(kind, label.empty() ? type_in(fallback_name) : label, device_id);
+  begin_event(kind, label.empty() ? std::string_view(type_in(fallback_name)) : label, device_id);
 }
 
 void begin_copy(const char* dst_space, std::string_view dst_label, const void* dst,
@@ -166,14 +200,34 @@ void end_open_events() {
 }
 
 ExecutionReport defer_timing(std::uint32_t device_id) {
-  Event* event = link_to(is_scope);
-  if (event == nullptr || event->kind == EventKind::fence || !is_timed(*event)) return {};
-  event->is_deferred = true;
-  event->id = device_id;
-  return [queued = *event](std::int64_t began, std::int64_t ended) {
-    tell_witnesses(queued,
-                   [&](Tool& tool, Token token) { tool.timed(queued, token, began, ended); });
+  const Event* event = defer_event(device_id);
+  if (event == nullptr) return {};
+  return std::bind_front(tell_times, *event);
+}
+
+DeferredRun defer_run(std::uint32_t device_id) {
+  const Event* event = defer_event(device_id);
+  if (event == nullptr) return {};
+  return [queued = *event](const std::function<void()>& work) mutable {
+    const struct Scope {
+      Event* outer;
+      ~Scope() { resumed_event = outer; }
+    } scope{std::exchange(resumed_event, &queued)};
+    const std::int64_t began = now_in_nanoseconds();
+    work();
+    tell_times(queued, began, now_in_nanoseconds());
   };
+}
+
+Event* event_to_measure() {
+  Event* event = resumed_event != nullptr ? resumed_event : launching_event();
+  return event != nullptr && is_measured(*event) ? event : nullptr;
+}
+
+void run_sampled(const Event& event, const std::function<void()>& share) {
+  Tool* const advisor = tools[static_cast<std::size_t>(ToolSlot::advisor)];
+  const std::optional<Token>& token = token_of(event, ToolSlot::advisor);
+  advisor != nullptr&& token ? advisor->sample(*token, share) : share();
 }
 
 void report_memory(const MemoryChange& change) {

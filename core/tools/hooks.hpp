@@ -55,8 +55,8 @@ std::uint32_t tool_device_id(const Space& space) {
 /// Returns the id that the callbacks gave the event, or 0.
 std::uint64_t begin_event(EventKind kind, std::string_view name, std::uint32_t device_id = 0);
 
-/// `fallback_name` is a __PRETTY_FUNCTION__ that holds the functor's type, which names a kernel
-/// that has no label.
+/// `fallback_name` is a __PRETTY_FUNCTION__ that holds the types of the functor and the work tag,
+/// which name a kernel that has no label.
 void begin_kernel(KernelKind kind, std::string_view label, const char* fallback_name,
                   std::uint32_t device_id);
 void begin_copy(const char* dst_space, std::string_view dst_label, const void* dst,

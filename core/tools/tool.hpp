@@ -1,6 +1,7 @@
 // What a client of the hooks implements. For .cpp files only.
 #pragma once
 
+#include <cohort/core/tools/effort.hpp>
 #include <cohort/core/tools/hooks.hpp>
 
 #include <array>
@@ -13,9 +14,9 @@ namespace cohort::detail {
 const char* name_of(EventKind kind);
 
 /// Each tool has its own place, and sees an event begin before those that follow it here. The last
-/// two are told when events ran.
-enum class ToolSlot { callbacks, vendor, trace, profile };
-inline constexpr std::size_t tool_slots = 4;
+/// three are told when events ran.
+enum class ToolSlot { callbacks, vendor, trace, profile, advisor };
+inline constexpr std::size_t tool_slots = 5;
 
 /// What a tool notes at the beginning of an event, to find again at its end.
 using Token = std::uint64_t;
@@ -38,6 +39,7 @@ struct Event {
   bool is_deferred = false;  ///< It ran on its instance, apart from the thread that launched it.
   Buffer to, from;           ///< Of a copy, like `bytes`.
   std::uint64_t bytes = 0;
+  Effort effort;  ///< Of its host launches; complete when tools are told its times.
 
   std::array<std::optional<Token>, tool_slots> tokens;  ///< From the tools that saw it begin.
   unsigned epoch = 0;
@@ -56,6 +58,9 @@ class Tool {
   virtual void timed(const Event& /*event*/, Token /*token*/, std::int64_t /*began*/,
                      std::int64_t /*ended*/) {}
 
+  /// Calls `share`, one thread's part in a launch of the event. Only the advisor's tool is asked.
+  virtual void sample(Token /*token*/, const std::function<void()>& share) { share(); }
+
   virtual void memory_changed(const MemoryChange& /*change*/) {}
 
  protected:
@@ -67,6 +72,17 @@ void set_tool(ToolSlot slot, Tool* tool);
 
 /// This thread's innermost open event of that kind, or null.
 const Event* innermost(EventKind kind);
+
+/// The kernel or copy that this thread's next launch belongs to, if a tool wants its Effort.
+Event* event_to_measure();
+
+/// Calls `share`, through the advisor's tool if that saw `event` begin.
+void run_sampled(const Event& event, const std::function<void()>& share);
+
+/// Like defer_timing(), where a host thread will do the work: that thread passes the work to the
+/// result, which calls it as a part of the event.
+using DeferredRun = std::function<void(const std::function<void()>& work)>;
+DeferredRun defer_run(std::uint32_t device_id);
 
 /// Ends the regions and timers left open on this thread, and disowns those of other threads.
 void end_open_events();

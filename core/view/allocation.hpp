@@ -62,7 +62,7 @@ class Allocation final : public SharedAllocation {
 
   void* data = nullptr;
   std::size_t constructed = 0;
-  void (*destroy)(int gpu, void* elements, std::size_t count) = nullptr;
+  void (*destroy)(const std::string& label, int gpu, void* elements, std::size_t count) = nullptr;
 
  private:
   Memory memory_;
@@ -91,7 +91,7 @@ Allocation<Memory>::~Allocation() {
   if (block_ == nullptr) return;
   const auto release = [destroy = destroy, on_gpu = gpu, data = data, count = constructed,
                         block = block_, bytes = bytes_](Memory& memory, const std::string& name) {
-    if (destroy != nullptr) destroy(on_gpu, data, count);
+    if (destroy != nullptr) destroy(name, on_gpu, data, count);
     memory.deallocate(name.c_str(), block, bytes);
   };
   constexpr bool is_pooled = requires { Memory::impl_pool(); };
@@ -109,18 +109,20 @@ Allocation<Memory>::~Allocation() {
 
 /// A plain loop works after finalize, and lets the elements be Views that free their own memory.
 template <class T>
-void destroy_in_order(int /*gpu*/, void* elements, std::size_t count) {
+void destroy_in_order(const std::string& /*label*/, int /*gpu*/, void* elements,
+                      std::size_t count) {
   for (std::size_t i = 0; i != count; ++i) static_cast<T*>(elements)[i].~T();
 }
 
 /// Runs in a destructor, so it throws nothing, and leaves a kernel's error for the next fence.
 template <class T, class Execution>
-void destroy_on_device(int gpu, void* elements, std::size_t count) {
+void destroy_on_device(const std::string& label, int gpu, void* elements, std::size_t count) {
   if (!is_running()) return;
   try {
     const auto space = detail::instance_on<Execution>(gpu);
     wait_quietly();  // Kernels on other instances may still use the elements.
-    cohort::parallel_for("cohort::View::destruction", RangePolicy<Execution>(space, 0, count),
+    cohort::parallel_for("cohort::View::destruction [" + label + "]",
+                         RangePolicy<Execution>(space, 0, count),
                          DestroyElement<T>{static_cast<T*>(elements)});
     wait_quietly();
   } catch (const std::exception& error) {

@@ -1,5 +1,5 @@
 #include <cohort/core/error.hpp>
-#include <cohort/core/tools/hooks.hpp>
+#include <cohort/core/tools/tool.hpp>
 #include <cohort/exec_spaces/host/enqueue.hpp>
 #include <cohort/exec_spaces/host/instance.hpp>
 
@@ -33,10 +33,9 @@ void post(Instance& instance, std::string_view label, const Job& job) {
   // The queue's thread takes the only reference, so the copies are destroyed in its order.
   instance.in_order(
       [&instance, owned = std::make_shared<const OwnedJob>(label, job),
-       report = tools_attached() ? defer_timing(instance.id()) : nullptr] {
-        const std::int64_t began = report ? now_in_nanoseconds() : 0;
-        instance.run(owned->label(), owned->job());
-        if (report) report(began, now_in_nanoseconds());
+       for_tools = tools_attached() ? defer_run(instance.id()) : nullptr] {
+        const auto run = [&] { instance.run(owned->label(), owned->job()); };
+        for_tools ? for_tools(run) : run();
       },
       true);
 }

@@ -1,6 +1,7 @@
 #include <cohort/core/error.hpp>
 #include <cohort/core/runtime/lifecycle.hpp>
 #include <cohort/core/runtime/text.hpp>
+#include <cohort/core/tools/hooks.hpp>
 #include <cohort/exec_spaces/host/instance.hpp>
 
 #include <algorithm>
@@ -27,6 +28,20 @@ void run_nested(const Job& job) {
   launch.deliver();
 }
 
+/// Has the threads of one launch report to the profile and the advisor.
+class Metering {
+ public:
+  Metering(Workplace& workplace, std::string_view label, const Job& job)
+      : workplace_(workplace), meter_(label, job.points, workplace.threads) {
+    workplace_.meter = &meter_;
+  }
+  ~Metering() { workplace_.meter = nullptr; }
+
+ private:
+  Workplace& workplace_;
+  LaunchMeter meter_;
+};
+
 }  // namespace
 
 /// One launch's hold on the instance. Whatever the holder runs meanwhile, such as a reducer's join
@@ -51,6 +66,8 @@ void Instance::run(std::string_view label, const Job& job) {
   try {
     if (inside_kernel) return run_nested(job);
     const Exclusive exclusive(*this, label);
+    if (!tools_attached()) return run_exclusively(job);
+    const Metering metering(workplace_, label, job);
     run_exclusively(job);
   } catch (...) {
     detail::rethrow(std::current_exception(), label);

@@ -1,4 +1,4 @@
-// COHORT_PROFILE: totals by place in the program, copies between spaces, and peaks of memory.
+// COHORT_PROFILE: totals by kernel and by region, copies between spaces, and peaks of memory.
 #include <cohort/interop/profiler/profiler.hpp>
 
 #include <cohort/core/runtime/fork_safe_mutex.hpp>
@@ -7,6 +7,7 @@
 #include <cohort/core/runtime/text.hpp>
 #include <cohort/core/tools/hooks.hpp>
 #include <cohort/core/tools/tool.hpp>
+#include <cohort/interop/profiler/format.hpp>
 
 #include <algorithm>
 #include <cinttypes>
@@ -22,24 +23,8 @@ namespace {
 // A program that makes up a label for every step must not fill the memory, or the screen.
 constexpr std::size_t most_nodes = 50'000;
 constexpr int deepest_level = 64;
-constexpr std::size_t most_lines_per_level = 50;
+constexpr double least_share = 0.005;
 constexpr std::size_t most_labels_per_space = 8;
-
-std::string readable_time(std::int64_t nanoseconds) {
-  const auto time = static_cast<double>(nanoseconds);
-  if (time >= 1e9) return formatted("%.3f s ", time * 1e-9);
-  return time >= 1e6 ? formatted("%.3f ms", time * 1e-6) : formatted("%.3f us", time * 1e-3);
-}
-
-/// A label cannot break the table or command the terminal.
-std::string printable(std::string_view label) {
-  std::string text;
-  for (const char c : label) {
-    const bool is_control = static_cast<unsigned char>(c) < 0x20 || c == 0x7f;
-    text += is_control ? formatted("\\x%02x", c) : std::string(1, c);
-  }
-  return text;
-}
 
 /// All the events of one name and kind under one parent.
 struct Node {
@@ -56,6 +41,18 @@ struct Node {
     calls += other.calls;
     total += other.total;
     longest = std::max(longest, other.longest);
+    effort += other.effort;
+  }
+
+  /// Makes the child if there is none.
+  Node& child(Key key) {
+    if (const auto found = children.find(key); found != children.end()) return *found->second;
+    auto node = std::make_unique<Node>();
+    node->kind = key.kind;
+    node->name = key.name;
+    node->level = level + 1;
+    key.name = node->name;
+    return *children.emplace(key, std::move(node)).first->second;
   }
 
   EventKind kind = EventKind::region;
@@ -64,8 +61,107 @@ struct Node {
   std::uint64_t calls = 0;
   std::int64_t total = 0;
   std::int64_t longest = 0;
+  Effort effort;
   std::unordered_map<Key, std::unique_ptr<Node>, Hash> children;
 };
+
+bool is_marked_by_program(const Node& node) { return node.kind >= EventKind::region; }
+
+/// The profile's two tables of times.
+class Tables {
+ public:
+  explicit Tables(std::int64_t elapsed) : elapsed_(elapsed) {}
+
+  /// Each kernel, copy and fence once, from wherever it was launched.
+  std::string by_kernel(const Node& root) const {
+    Node flat;
+    gather_launches(root, flat);
+    std::string out = titles(effort_titles() + "  kernel");
+    write_children(flat, [&](const Node& node, const std::string& text) {
+      out += times(node) + effort_columns(node.effort, node.total) + "  " + text + '\n';
+    });
+    return out;
+  }
+
+  /// Regions, timers and sections, each with what ran inside it. Empty if there are none.
+  std::string by_region(const Node& root) const {
+    std::string out;
+    for (const Node* node : longest_first(root)) {
+      if (is_marked_by_program(*node) && is_worth_a_line(*node))
+        write_tree(*node, name(*node), 0, out);
+    }
+    return out.empty() ? out : titles(" region or timer") + out;
+  }
+
+ private:
+  static void gather_launches(const Node& parent, Node& flat) {
+    for (const auto& [key, child] : parent.children) {
+      if (!is_marked_by_program(*child)) flat.child(key).absorb(*child);
+      gather_launches(*child, flat);
+    }
+  }
+
+  static std::vector<const Node*> longest_first(const Node& parent) {
+    std::vector<const Node*> children;
+    children.reserve(parent.children.size());
+    for (const auto& [key, child] : parent.children) children.push_back(child.get());
+    std::ranges::sort(children, std::greater(), &Node::total);
+    return children;
+  }
+
+  /// Calls `write` with each child that is worth a line, and with the sum of the rest if that is.
+  void write_children(const Node& parent,
+                      const std::function<void(const Node&, const std::string&)>& write) const {
+    Node rest;
+    std::size_t folded = 0;
+    for (const Node* child : longest_first(parent)) {
+      if (is_worth_a_line(*child)) {
+        write(*child, name(*child));
+      } else {
+        rest.absorb(*child);
+        ++folded;
+      }
+    }
+    rest.effort = {};  // Different kernels' points do not add up.
+    if (is_worth_a_line(rest)) write(rest, formatted("(%zu more)", folded));
+  }
+
+  void write_tree(const Node& node, const std::string& text, std::size_t level,
+                  std::string& out) const {
+    out += times(node) + std::string(1 + 2 * level, ' ') + text + '\n';
+    write_children(node, [&](const Node& child, const std::string& child_text) {
+      write_tree(child, child_text, level + 1, out);
+    });
+  }
+
+  double share(const Node& node) const {
+    return static_cast<double>(node.total) / static_cast<double>(elapsed_);
+  }
+  bool is_worth_a_line(const Node& node) const { return share(node) >= least_share; }
+
+  static std::string name(const Node& node) {
+    return printable(node.name) + " [" + name_of(node.kind) + "]";
+  }
+
+  static std::string titles(const std::string& rest) {
+    return formatted("%7s %12s %10s %12s %s\n", "share", "total", "calls", "longest", rest.c_str());
+  }
+
+  std::string times(const Node& node) const {
+    return formatted("%6.1f%% %12s %10" PRIu64 " %12s ", 100 * share(node),
+                     readable_time(static_cast<double>(node.total)).c_str(), node.calls,
+                     readable_time(static_cast<double>(node.longest)).c_str());
+  }
+
+  std::int64_t elapsed_;
+};
+
+/// Cohort fences inside copies and algorithms, under their names. What it waits for there is listed
+/// as kernels. A program's fence without a label is called "...::fence".
+bool is_own_fence(const Event& event) {
+  return event.kind == EventKind::fence && !event.name.ends_with("::fence") &&
+         event.name.starts_with("cohort::");
+}
 
 /// The bytes in one memory space, and which labels held them when they were most.
 class Usage {
@@ -139,20 +235,11 @@ class Totals {
   Node* child_of(Node* parent, const Event& event) {
     if (parent == nullptr || parent->level == deepest_level) return nullptr;
     Node::Key key{event.kind, event.name};
-    auto found = parent->children.find(key);
-    if (found == parent->children.end() && nodes_ >= most_nodes) {
-      key.name = "(other labels)";
-      found = parent->children.find(key);
+    if (const auto found = parent->children.find(key); found != parent->children.end()) {
+      return found->second.get();
     }
-    if (found != parent->children.end()) return found->second.get();
-
-    auto node = std::make_unique<Node>();
-    node->kind = key.kind;
-    node->name = key.name;
-    node->level = parent->level + 1;
-    key.name = node->name;
-    ++nodes_;
-    return parent->children.emplace(key, std::move(node)).first->second.get();
+    if (++nodes_ > most_nodes) key.name = "(other labels)";
+    return &parent->child(key);
   }
 
   Node* root() { return &root_; }
@@ -173,9 +260,10 @@ class Totals {
     if (const ProcessRank world = world_rank(); world.count > 1) {
       out += formatted(" of rank %d", world.rank);
     }
-    out += ": " + std::string(trimmed(readable_time(elapsed))) + " since initialize\n";
-    out += formatted("%10s %12s %7s %12s  %s\n", "calls", "total", "share", "longest", "name");
-    write_children(out, root_, elapsed);
+    out += formatted(": %s since initialize; entries under %.1f%% are folded\n",
+                     readable_time(static_cast<double>(elapsed)).c_str(), 100 * least_share);
+    const Tables tables(elapsed);
+    out += tables.by_kernel(root_) + tables.by_region(root_);
 
     if (!copies_.empty()) out += "Copies\n";
     for (const auto& [route, traffic] : copies_) {
@@ -194,36 +282,6 @@ class Totals {
     std::uint64_t count = 0;
     std::uint64_t bytes = 0;
   };
-
-  static void write_line(std::string& out, const Node& node, const std::string& text, int level,
-                         std::int64_t elapsed) {
-    out += formatted("%10" PRIu64 " %12s %6.1f%% %12s  %*s%s\n", node.calls,
-                     readable_time(node.total).c_str(),
-                     100.0 * static_cast<double>(node.total) / static_cast<double>(elapsed),
-                     readable_time(node.longest).c_str(), 2 * level, "", text.c_str());
-  }
-
-  static void write_children(std::string& out, const Node& parent, std::int64_t elapsed) {
-    std::vector<const Node*> children;
-    children.reserve(parent.children.size());
-    for (const auto& [key, child] : parent.children) children.push_back(child.get());
-    std::ranges::sort(children, std::greater(), &Node::total);
-
-    Node rest;
-    for (std::size_t i = 0; i < children.size(); ++i) {
-      const Node& child = *children[i];
-      if (i >= most_lines_per_level) {
-        rest.absorb(child);
-        continue;
-      }
-      write_line(out, child, printable(child.name) + " [" + name_of(child.kind) + "]", parent.level,
-                 elapsed);
-      write_children(out, child, elapsed);
-    }
-    if (rest.calls == 0) return;
-    write_line(out, rest, formatted("(%zu more)", children.size() - most_lines_per_level),
-               parent.level, elapsed);
-  }
 
   std::int64_t started_at_ = now_in_nanoseconds();
   Node root_;
@@ -253,19 +311,20 @@ class Profile final : public Tool {
 
   Token begin(const Event& event, std::optional<Token> outer) override {
     const std::lock_guard lock(mutex_);
-    if (!totals_) return 0;
+    if (!totals_ || is_own_fence(event)) return 0;
     Node* node = totals_->child_of(outer ? node_of(*outer) : totals_->root(), event);
     if (event.kind == EventKind::copy) totals_->add_copy(event);
     if (node != nullptr) ++node->calls;
     return reinterpret_cast<Token>(node);
   }
 
-  void timed(const Event& /*event*/, Token token, std::int64_t began, std::int64_t ended) override {
+  void timed(const Event& event, Token token, std::int64_t began, std::int64_t ended) override {
     const std::lock_guard lock(mutex_);
     Node* node = node_of(token);
     if (!totals_ || node == nullptr) return;
     node->total += ended - began;
     node->longest = std::max(node->longest, ended - began);
+    node->effort += event.effort;
   }
 
   void memory_changed(const MemoryChange& change) override {

@@ -8,6 +8,7 @@
 #include <cohort/core/runtime/text.hpp>
 #include <cohort/core/tools/callbacks.hpp>
 #include <cohort/core/tools/tool.hpp>
+#include <cohort/interop/profiler/format.hpp>
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -16,8 +17,6 @@
 #include <atomic>
 #include <cerrno>
 #include <cstring>
-#include <filesystem>
-#include <locale>
 #include <map>
 #include <utility>
 
@@ -27,52 +26,11 @@ namespace {
 constexpr std::size_t flush_bytes = std::size_t{256} << 10;
 constexpr std::string_view closing = "\n]}\n";
 
-/// How many bytes the UTF-8 character at the head of `text` has; 0 if it is not one.
-std::size_t character_length(std::string_view text) {
-  const auto& utf8 =
-      std::use_facet<std::codecvt<char32_t, char8_t, std::mbstate_t>>(std::locale::classic());
-  const auto* first = reinterpret_cast<const char8_t*>(text.data());
-  const char8_t* next = first;
-  std::mbstate_t state{};
-  char32_t character = 0;
-  char32_t* written = nullptr;
-  utf8.in(state, first, first + text.size(), next, &character, &character + 1, written);
-  const bool is_surrogate = character >= 0xD800 && character <= 0xDFFF;
-  return is_surrogate ? 0 : static_cast<std::size_t>(next - first);
-}
-
-/// Bytes that are not UTF-8 become U+FFFD, since JSON has no way to hold them.
-void append_json_string(std::string& out, std::string_view text) {
-  out += '"';
-  while (!text.empty()) {
-    const auto byte = static_cast<unsigned char>(text.front());
-    const std::size_t length = byte < 0x80 ? 1 : character_length(text);
-    if (length == 0) {
-      out += "\\ufffd";
-    } else if (byte < 0x20 || byte == '"' || byte == '\\') {
-      out += formatted("\\u%04x", byte);
-    } else {
-      out += text.substr(0, length);
-    }
-    text.remove_prefix(std::max<std::size_t>(length, 1));
-  }
-  out += '"';
-}
-
 /// In integers, which keep every digit and ignore the locale.
 void append_microseconds(std::string& out, std::int64_t nanoseconds) {
   nanoseconds = std::max<std::int64_t>(nanoseconds, 0);
   out += std::to_string(nanoseconds / 1000);
   out += std::to_string(1000 + nanoseconds % 1000).replace(0, 1, 1, '.');
-}
-
-/// "run.json" is "run.rank3.json" for rank 3 of several.
-std::string path_of_this_rank(std::filesystem::path path) {
-  const ProcessRank world = world_rank();
-  if (world.count > 1 && path.has_filename()) {
-    path.replace_extension(formatted(".rank%d%s", world.rank, path.extension().c_str()));
-  }
-  return path;
 }
 
 /// Threads are numbered from 1, in the order of their first event.

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <filesystem>
+#include <iterator>
 #include <sstream>
 #include <thread>
 #include <vector>
@@ -112,11 +113,28 @@ TEST(Callbacks, AGlobalFenceIsOnInstanceZeroOfTheDefaultSpace) {
   EXPECT_EQ(seen, Tools::device_id_root<cohort::DefaultExecutionSpace>());
 }
 
-TEST(Callbacks, SeeAViewBeingZeroed) {
+TEST(Callbacks, NameTheViewThatIsInitialized) {
   const cohort::ScopeGuard guard;
   Tools::set_begin_parallel_for_callback([](auto name, auto, auto) { calls.emplace_back(name); });
   const Bytes zeroed("zeroed", 10);
-  EXPECT_THAT(calls, ElementsAre("Kokkos::View::initialization [zeroed]"));
+  const cohort::View<std::string*, cohort::HostSpace> constructed("constructed", 10);
+  EXPECT_THAT(calls, ElementsAre("Kokkos::View::initialization [zeroed]",
+                                 "Kokkos::View::initialization [constructed]"));
+}
+
+struct Pack {};
+struct Halo {
+  void operator()(int) const {}
+  void operator()(Pack, int) const {}
+};
+
+TEST(Callbacks, KnowAKernelWithoutALabelByItsTypeAndTag) {
+  const cohort::ScopeGuard guard;
+  Tools::set_begin_parallel_for_callback([](auto name, auto, auto) { calls.emplace_back(name); });
+  cohort::parallel_for(cohort::RangePolicy<Host>(0, 1), Halo());
+  cohort::parallel_for(cohort::RangePolicy<Host, Pack>(0, 1), Halo());
+  EXPECT_THAT(calls, ElementsAre(testing::MatchesRegex("[^=/]*::Halo"),
+                                 testing::MatchesRegex("[^=]*::Halo/[^=]*::Pack")));
 }
 
 TEST(Callbacks, FreeingNoBytesIsStillFreeing) {
@@ -187,26 +205,91 @@ TEST(Timers, TheUsersReplaceTheBuiltInOnes) {
   EXPECT_THAT(calls, ElementsAre("init", "+step", "-step", "finalize"));
 }
 
-TEST(Profile, ShowsATreeCopiesAndThePeakOfMemory) {
-  cohort::initialize(InitializationSettings().set_profile(true));
-  allocate("gone before the peak", 5000);
-  for (int step = 0; step < 3; ++step) {
-    const ScopedRegion region("step");
-    cohort::timer_start("solve");
-    launch("sweep\n");
-    launch("sweep\n");
-    cohort::timer_stop("solve");
-  }
-  cohort::deep_copy(allocate("to", 4096), allocate("from", 4096));
-  allocate("after the peak", 100);
-  const auto parts = cohort::partition_space(Host(), 1, 1);
-  launch("queued", parts[0], [] { usleep(20000); });
-  const std::string report = stderr_of(cohort::finalize);
+/// Long enough for a line in the profile of a short run.
+void nap() { usleep(30'000); }
 
-  EXPECT_THAT(report, ContainsRegex(" 3 [^\n]*[s ]  step .region.\n"
-                                    " +3 [^\n]*[s ]    solve .timer.\n"
-                                    " +6 [^\n]*[s ]      sweep.x0a .for.\n"));
-  EXPECT_THAT(report, ContainsRegex(" 1 +([0-9]{2,}.[0-9]+ ms|[0-9.]+ s )[^\n]*queued"));
+std::string profile_of(const std::function<void()>& body) {
+  cohort::initialize(
+      InitializationSettings().set_profile(true).set_num_threads(4).set_inline_launches(false));
+  body();
+  return stderr_of(cohort::finalize);
+}
+
+/// The words on the first line of `report` that ends with `name`.
+std::vector<std::string> row(const std::string& report, const std::string& name) {
+  const std::size_t end = report.find("  " + name + '\n');
+  if (end == std::string::npos) throw std::runtime_error(name + " is not in " + report);
+  const std::size_t start = report.rfind('\n', end);
+  std::istringstream line(report.substr(start, end - start));
+  return {std::istream_iterator<std::string>(line), {}};
+}
+enum Column { share, total, launches = 3, points = 6, threads = 9, imbalance };
+
+TEST(Profile, LeadsWithEachKernelOnceAndThenShowsRegions) {
+  const std::string report = profile_of([] {
+    for (int step = 0; step < 3; ++step) {
+      const ScopedRegion region("step");
+      cohort::timer_start("solve");
+      launch("sweep\n\xff\xc2\x9b温", {}, nap);
+      launch("sweep\n\xff\xc2\x9b温", {}, nap);
+      cohort::timer_stop("solve");
+    }
+    launch("sweep\n\xff\xc2\x9b温", {}, nap);
+  });
+  EXPECT_EQ(row(report, R"(sweep\x0a\xff\xc2\x9b温 [for])")[launches], "7");
+  EXPECT_THAT(report, ContainsRegex("region or timer\n[^\n]* 3 [^\n]*s  step .region.\n"
+                                    "[^\n]* 3 [^\n]*s    solve .timer.\n"
+                                    "[^\n]* 6 [^\n]*s      sweep[^\n]*\n$"));
+}
+
+TEST(Profile, CountsPointsThreadsAndWaiting) {
+  const int count = std::same_as<Host, cohort::Serial> ? 1 : 4;
+  const std::string report = profile_of([] {
+    const auto nap_below = [](const char* label, const Host& space, int sleepers, int points) {
+      cohort::parallel_for(label, cohort::RangePolicy<Host>(space, 0, points),
+                           [=](int i) { i < sleepers ? nap() : void(); });
+    };
+    nap_below("lopsided", {}, 1, 12);
+    nap_below("even", {}, 12, 12);
+    nap_below("few", {}, 2, 2);
+    nap_below("queued", cohort::partition_space(Host(), 1, 1)[0], 6, 6);
+  });
+  EXPECT_EQ(row(report, "lopsided [for]")[points], "12");
+  EXPECT_EQ(std::stod(row(report, "lopsided [for]")[threads]), count);
+  EXPECT_NEAR(std::stod(row(report, "lopsided [for]")[imbalance]), 100 - 100.0 / count, 10);
+  EXPECT_LT(std::stod(row(report, "even [for]")[imbalance]),
+            count == 1 ? 1 : std::stod(row(report, "lopsided [for]")[imbalance]));
+  EXPECT_EQ(std::stod(row(report, "few [for]")[threads]), std::min(count, 2));
+  EXPECT_EQ(row(report, "queued [for]")[points], "6");
+  EXPECT_EQ(std::stod(row(report, "queued [for]")[threads]), std::min(count, 2));
+  EXPECT_THAT(report, Not(HasSubstr("region")));
+}
+
+TEST(Profile, FoldsBriefEntriesAndItsOwnFences) {
+  const std::string report = profile_of([] {
+    const ScopedRegion region("step");
+    const Host part = cohort::partition_space(Host(), 1, 1)[0];
+    launch("long", part, [] { usleep(400'000); });
+    cohort::deep_copy(allocate("to", 8), allocate("from", 8));
+    launch("long", part, nap);
+    cohort::fence();
+    for (int i = 0; i != 100; ++i) {
+      const ScopedRegion brief(std::to_string(i));
+      usleep(50);
+    }
+  });
+  EXPECT_THAT(report, HasSubstr("cohort::fence [fence]"));
+  EXPECT_THAT(report, Not(HasSubstr("deep_copy")));
+  EXPECT_THAT(report, ContainsRegex("    \\([0-9]+ more\\)\n"));
+  EXPECT_THAT(report, Not(ContainsRegex("\n +0\\.[0-4]%")));
+}
+
+TEST(Profile, ShowsCopiesAndThePeakOfMemory) {
+  const std::string report = profile_of([] {
+    allocate("gone before the peak", 5000);
+    cohort::deep_copy(allocate("to", 4096), allocate("from", 4096));
+    allocate("after the peak", 100);
+  });
   EXPECT_THAT(report, HasSubstr("Host -> Host: 4.0 KiB (4096 bytes) in 1 copy"));
   EXPECT_THAT(report, ContainsRegex("Host: 8.0 KiB\n +4.0 KiB  to\n +4.0 KiB  from\n$"));
 }
@@ -217,12 +300,13 @@ TEST(Profile, IsPrintedOnceAtExitWithoutFinalize) {
       cohort::initialize(InitializationSettings().set_profile(true).set_num_threads(1));
       Tools::pushRegion("never popped");
       for (int i = 0; i < 60000; ++i) launch(std::to_string(i));
+      launch("one too many", {}, [] { usleep(200'000); });
       EXPECT_TRUE(cohort_test::passes_in_child([] {}));
     }));
   });
   EXPECT_EQ(report.find("Cohort profile"), report.rfind("Cohort profile"));
   EXPECT_THAT(report, HasSubstr("never popped [region]"));
-  EXPECT_THAT(report, ContainsRegex(" 10001 [^\n]*other labels"));
+  EXPECT_THAT(report, ContainsRegex(" 10002 [^\n]*other labels"));
   EXPECT_LT(report.size(), 10000U);
 }
 

@@ -61,7 +61,12 @@ void Scheduler::work() {
     }
   } scope;
   const Versions& versions = job_.code->work;
-  (may_speculate() ? versions.speculative : versions.plain)(job_.functor, job_, *this);
+  const Work version = may_speculate() ? versions.speculative : versions.plain;
+  if (workplace_.meter == nullptr) return version(job_.functor, job_, *this);
+  workplace_.meter->measure(team_ * team_state_.size + team_state_.rank, [this, version] {
+    version(job_.functor, job_, *this);
+    return units_taken_ != 0;
+  });
 }
 
 /// The two versions may fuse multiplies and adds differently, so all threads follow a caller that

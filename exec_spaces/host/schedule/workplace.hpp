@@ -1,6 +1,7 @@
 // The memory through which the threads of an instance cooperate. For .cpp files only.
 #pragma once
 
+#include <cohort/core/tools/launch_meter.hpp>
 #include <cohort/exec_spaces/host/schedule/cost_model.hpp>
 #include <cohort/exec_spaces/host/schedule/plan.hpp>
 #include <cohort/exec_spaces/host/scratch.hpp>
@@ -68,6 +69,8 @@ struct Workplace {
   std::vector<Desk> desks;
   /// How many of a group of Subtotals are complete.
   std::vector<StampedCount> arrivals;
+  /// Measures the present launch, while a tool is attached.
+  LaunchMeter* meter = nullptr;
 
   /// Set by the first thread whose kernel throws. Relaxed order is enough, because it only cuts
   /// work short, and `error` is read after the threads have been joined.

@@ -1,0 +1,37 @@
+// Measures a host launch for the profile and the advisor. For .cpp files only.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string_view>
+#include <vector>
+
+namespace cohort::detail {
+
+struct Event;
+
+/// Lives on the launching thread for one launch, and adds its Effort to the event that the launch
+/// belongs to. Make one only if tools_attached().
+class LaunchMeter {
+ public:
+  LaunchMeter(std::string_view label, std::uint64_t points, int threads);
+  LaunchMeter(const LaunchMeter&) = delete;
+  LaunchMeter& operator=(const LaunchMeter&) = delete;
+  ~LaunchMeter();
+
+  /// Calls `share`, which runs the part of thread number `thread` and tells if it had any points.
+  void measure(int thread, const std::function<bool()>& share);
+
+ private:
+  struct alignas(64) Thread {
+    std::uint64_t busy = 0;
+    bool had_points = false;
+  };
+
+  Event* const event_;  ///< Null if no tool wants the figures.
+  const std::uint64_t points_;
+  const bool is_kernel_;  ///< Rather than a copy or fill that Cohort does for the event.
+  std::vector<Thread> threads_;
+};
+
+}  // namespace cohort::detail
