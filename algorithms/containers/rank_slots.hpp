@@ -42,7 +42,9 @@ class RankSlots {
  public:
   explicit RankSlots(Absent /*none*/ = {}) {}
   explicit RankSlots(const Space& space)
-      : slots_(view_alloc("cohort::RankSlots", SequentialHostInit), space.impl_whole_ranks()) {}
+      : slots_(view_alloc("cohort::RankSlots", SequentialHostInit), space.impl_whole_ranks()) {
+    owner().mark_for_ranks();
+  }
 
   /// The number of chains. A slot with a higher number is a spare.
   COHORT_FUNCTION int size() const { return slots_.extent_int(0); }

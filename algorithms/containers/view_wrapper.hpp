@@ -77,6 +77,7 @@ concept WrapperCopy = Wrapper<std::remove_cvref_t<To>> || (Wrapper<From> && AnyV
 template <class To, class From, class... Space>
 void copy_wrapped(const To& to, const From& from, const Space&... space) {
   using W = std::conditional_t<Wrapper<To>, To, From>;
+  const OwnLaunches own;
   cohort::deep_copy(space..., detail::unwrapped<W>(to), detail::unwrapped<W>(from));
 }
 

@@ -135,10 +135,16 @@ struct SpaceExecutor {
                : 1;
   }
 
+  template <class Kernel>
+  void launch(Position n, const Kernel& kernel) const {
+    const OwnLaunches own;
+    cohort::parallel_for(label, Range(space, 0, n), kernel);
+  }
+
   COHORT_MAY_CALL_HOST
   template <class Sequence>
   COHORT_FUNCTION void visit(Position n, const Sequence& sequence) const {
-    cohort::parallel_for(label, Range(space, 0, n), VisitKernel<Sequence>{sequence});
+    launch(n, VisitKernel<Sequence>{sequence});
   }
 
   COHORT_MAY_CALL_HOST

@@ -79,6 +79,13 @@ bool read(std::string_view typed, const Rule& rule, Bind& value) {
   return is_acceptable;
 }
 
+bool read(std::string_view typed, const Rule& rule, Sweeping& value) {
+  bool is_on = false;
+  const bool is_switch = read(typed, rule, is_on);
+  value = !is_switch ? Sweeping::thin : is_on ? Sweeping::on : Sweeping::off;
+  return is_switch || lower_case(typed) == "thin";
+}
+
 template <std::integral T>
 bool read(std::string_view typed, const Rule& rule, T& value) {
   const auto number = parse_integer(typed);
@@ -104,6 +111,9 @@ bool read(std::string_view typed, const Rule& rule, std::string& value) {
 
 std::string show(bool value) { return value ? "on" : "off"; }
 std::string show(std::optional<bool> value) { return value ? show(*value) : "auto"; }
+std::string show(Sweeping mode) {
+  return mode == Sweeping::thin ? "thin" : show(mode == Sweeping::on);
+}
 std::string show(Bind bind) { return bind == Bind::automatic ? "auto" : show(bind == Bind::on); }
 std::string show(std::integral auto value) { return std::to_string(value); }
 std::string show(const std::string& value) { return value; }
@@ -155,8 +165,8 @@ struct Row {
 
   std::string name, key, help;
   Rule rule;
-  std::variant<bool Settings::*, Bind Settings::*, int Settings::*, std::size_t Settings::*,
-               std::string Settings::*, std::vector<int> Settings::*,
+  std::variant<bool Settings::*, Bind Settings::*, Sweeping Settings::*, int Settings::*,
+               std::size_t Settings::*, std::string Settings::*, std::vector<int> Settings::*,
                std::optional<bool> Settings::*>
       member;
   bool (InitializationSettings::*is_given)() const;

@@ -19,6 +19,8 @@
   ROW(inline_launches, bool, true, "inline", boolean(),                                            \
       "Run cheap launches on the calling thread; off, every launch uses all threads. On by "       \
       "default, except under ThreadSanitizer.")                                                    \
+  ROW(sweep, detail::Sweeping, detail::Sweeping::on, "sweep", boolean("thin, "),                   \
+      "Off, a sweep is plain launches. Thin blocks show a reach that is too small.")               \
   ROW(device_id, int, -1, "device-id", integer(0, 4095),                                           \
       "The GPU to use, counted among the visible ones.")                                           \
   ROW(visible_devices, std::vector<int>, {}, "visible-devices",                                    \
@@ -68,6 +70,7 @@ namespace cohort {
 namespace detail {
 
 enum class Bind { automatic, on, off };
+enum class Sweeping { on, off, thin };
 
 /// The user's replacements for parts of the runtime. Empty ones were not given.
 struct Callbacks {

@@ -4,6 +4,7 @@
 #include <cohort/core/error.hpp>
 #include <cohort/core/patterns/parallel_for.hpp>
 #include <cohort/core/runtime/lifecycle.hpp>
+#include <cohort/core/runtime/own_launches.hpp>
 #include <cohort/core/view/home.hpp>
 #include <cohort/core/view/tracker.hpp>
 #include <cohort/core/view/view_alloc.hpp>
@@ -57,7 +58,7 @@ void expect_writes([[maybe_unused]] void* begin, [[maybe_unused]] std::size_t by
 template <class Memory>
 class Allocation final : public SharedAllocation {
  public:
-  Allocation(std::string_view name, const Memory& memory, std::size_t bytes, std::size_t alignment);
+  Allocation(std::string_view name, const Memory& memory, std::size_t size, std::size_t alignment);
   ~Allocation() override;
 
   void* data = nullptr;
@@ -72,11 +73,12 @@ class Allocation final : public SharedAllocation {
 
 // Memory spaces align to 64 bytes. A stricter type finds its place in a larger block.
 template <class Memory>
-Allocation<Memory>::Allocation(std::string_view name, const Memory& memory, std::size_t bytes,
+Allocation<Memory>::Allocation(std::string_view name, const Memory& memory, std::size_t size,
                                std::size_t alignment)
-    : SharedAllocation(name), memory_(memory), bytes_(alignment > 64 ? bytes + alignment : bytes) {
+    : SharedAllocation(name), memory_(memory), bytes_(alignment > 64 ? size + alignment : size) {
   require_running("allocate View", name);
-  if (bytes == 0) return;
+  bytes = size;
+  if (size == 0) return;
   release_postponed();
   data = block_ = memory_.allocate(label().c_str(), bytes_);
   if (alignment > 64) {
@@ -90,9 +92,9 @@ template <class Memory>
 Allocation<Memory>::~Allocation() {
   if (block_ == nullptr) return;
   const auto release = [destroy = destroy, on_gpu = gpu, data = data, count = constructed,
-                        block = block_, bytes = bytes_](Memory& memory, const std::string& name) {
+                        block = block_, size = bytes_](Memory& memory, const std::string& name) {
     if (destroy != nullptr) destroy(name, on_gpu, data, count);
-    memory.deallocate(name.c_str(), block, bytes);
+    memory.deallocate(name.c_str(), block, size);
   };
   constexpr bool is_pooled = requires { Memory::impl_pool(); };
   if ((is_pooled && destroy == nullptr) || wait_for_devices()) {
@@ -137,6 +139,7 @@ std::string initialization_label(const SharedAllocation& allocation);
 template <class T, class Execution, class Space, class Memory>
 void construct_elements(const Space& space, Allocation<Memory>& allocation, std::size_t count) {
   if (count == 0) return;
+  const OwnLaunches own;
   detail::expect_writes<Memory>(allocation.data, count * sizeof(T));
   if constexpr (std::is_trivially_default_constructible_v<T> && !std::is_member_pointer_v<T>) {
     const KernelScope scope(KernelKind::parallel_for,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cohort/core/patterns/parallel_for.hpp>
+#include <cohort/core/runtime/own_launches.hpp>
 #include <cohort/core/tools/hooks.hpp>
 #include <cohort/core/view/copy_plan.hpp>
 #include <cohort/core/view/grid_copy.hpp>
@@ -46,6 +47,7 @@ template <class Space, class To, class Source>
 void copy_by_kernel(const Space& space, const To& to, const Source& from,
                     const Geometry& from_geometry) {
   using T = typename To::value_type;
+  const OwnLaunches own;
   const auto launch = [&](std::size_t count, const auto& kernel) {
     Space::engine::for_each("cohort::deep_copy", RangePolicy<Space>(space, 0, count), kernel);
   };
@@ -233,6 +235,22 @@ bool spans_meet(const To& to, const From& from) {
   return a - b < from.span() * sizeof(*from.data()) || b - a < to.span() * sizeof(*to.data());
 }
 
+/// For contiguous Views of one shape. A subview's indices need not be those of its memory.
+template <class To, class... From>
+WholeView whole_view(const To& to, const From&... from) {
+  constexpr bool is_left = std::is_same_v<typename To::array_layout, LayoutLeft>;
+  constexpr std::size_t rank = To::rank();
+  if constexpr (rank != 0 && rank <= 6 &&
+                (is_left || std::is_same_v<typename To::array_layout, LayoutRight>)) {
+    const std::size_t bytes = to.size() * sizeof(typename To::value_type);
+    if (recorder != nullptr &&
+        ((to.impl_track().bytes() == bytes) && ... && (from.impl_track().bytes() == bytes))) {
+      return {rank, is_left || rank == 1, to.extent(is_left ? rank - 1 : 0), to.size()};
+    }
+  }
+  return {};
+}
+
 /// Whether a device could write the elements of `To`, but would not count the Views in them.
 template <class Space, class To, class... From>
 inline constexpr bool host_may_own =
@@ -282,6 +300,7 @@ void copy_views(const Space& space, const To& to, const From& from) {
                                To::map_type::always_contiguous && From::map_type::always_contiguous;
   const bool is_flat = as_bytes && same_strides && to.span_is_contiguous();
   if (always_flat || (is_flat && (may_meet || !detail::spans_meet(to, from)))) {
+    const OwnLaunches own(detail::whole_view(to, from));
     if constexpr (as_bytes) move_bytes<To, From>(space, to.data(), from.data(), bytes);
   } else if constexpr (!always_flat) {
     detail::copy_sides(space, side_of<T>(to), side_of<typename From::const_value_type>(from),
@@ -297,6 +316,7 @@ void fill_elements(const Space& space, const To& to, const typename To::const_va
   constexpr bool as_pattern = as_bytes && Space::runs_on_host && 64 % sizeof(T) == 0;
   if (to.span_is_contiguous()) {
     const std::size_t bytes = to.size() * sizeof(T);
+    const OwnLaunches own(detail::whole_view(to));
     detail::expect_writes<typename To::memory_space>(to.data(), bytes);
     if constexpr (as_bytes) {
       if (is_all_zero(&value, sizeof(T))) return Space::engine::zero_bytes(space, to.data(), bytes);

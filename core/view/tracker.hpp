@@ -4,6 +4,7 @@
 #include <cohort/core/macros.hpp>
 #include <cohort/core/runtime/thread_state.hpp>
 
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -29,9 +30,12 @@ class SharedAllocation {
 
   /// For gdb's printers, which find it without the library's debug information. Keep it first.
   const char* label_text = nullptr;
+  std::size_t bytes = 0;
   int gpu = any_gpu;
   /// Whether host code will destroy the elements, so that the Views inside them keep counts.
   bool destroys_on_host = false;
+  /// Whether it has something for each rank of a host kernel.
+  bool is_for_ranks = false;
 
  private:
   int count_ = 1;
@@ -78,6 +82,8 @@ class Tracker {
     return Tracker(bits);
   }
 
+  std::size_t bytes() const { return allocation() != nullptr ? allocation()->bytes : 0; }
+  void mark_for_ranks() const { allocation()->is_for_ranks = true; }
   int gpu() const { return allocation() != nullptr ? allocation()->gpu : any_gpu; }
   bool destroys_on_host() const {
     return allocation() != nullptr && allocation()->destroys_on_host;

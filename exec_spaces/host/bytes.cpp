@@ -1,4 +1,5 @@
 // Copying and filling memory with an instance's threads.
+#include <cohort/core/runtime/own_launches.hpp>
 #include <cohort/exec_spaces/host/instance.hpp>
 #include <cohort/exec_spaces/host/kernel/engine.hpp>
 
@@ -97,8 +98,8 @@ struct Transfer {
   std::size_t bytes;
   std::size_t unit = page_bytes;
 
-  void write(std::size_t start, std::size_t end) const {
-    if (bytes >= streaming_bytes && unit != bytes) {
+  void write(std::size_t start, std::size_t end, bool is_swept) const {
+    if (bytes >= streaming_bytes && unit != bytes && !is_swept) {
       const std::size_t head =
           std::min(-reinterpret_cast<std::uintptr_t>(to + start) % line_bytes, end - start);
       source.write(to, start, head);
@@ -113,11 +114,25 @@ struct Transfer {
   static void work(const void* transfer, const Job& /*job*/, Share& share) {
     const Transfer self = *static_cast<const Transfer*>(transfer);
     while (share.next()) {
-      self.write(share.first * self.unit, std::min(share.last * self.unit, self.bytes));
+      self.write(share.first * self.unit, std::min(share.last * self.unit, self.bytes),
+                 share.is_swept);
     }
   }
 
-  void run_on(const Handle& space) const {
+  /// Makes the View's elements the points, for a sweep to cut as it does those of a box.
+  void take_shape(const WholeView& view, Job& job) {
+    unit = bytes / view.elements;
+    job.points = view.elements;
+    job.rank = view.rank;
+    job.left_is_fastest = view.left_is_fastest;
+    std::fill_n(job.axes, view.rank, Axis{0, 1});
+    Axis& fastest = job.axes[view.left_is_fastest ? 0 : view.rank - 1];
+    Axis& slowest = job.axes[view.left_is_fastest ? view.rank - 1 : 0];
+    fastest.extent = static_cast<std::int64_t>(view.elements / view.slowest_extent);
+    slowest.extent = static_cast<std::int64_t>(view.slowest_extent);
+  }
+
+  void run_on(const Handle& space) {
     if (bytes == 0) return;
     if (bytes <= 2 * page_bytes && recorder == nullptr && !space.impl_instance().is_deferred()) {
       return source.write(to, 0, bytes);
@@ -125,6 +140,8 @@ struct Transfer {
     static constexpr Code code = {Pattern::for_each, {work, work}, copier_of<Transfer>, true};
     static constinit Site site;
     Job job{.code = &code, .site = &site, .functor = this, .points = divide_up(bytes, unit)};
+    if (own_launches != nullptr && own_launches->view().rank != 0)
+      take_shape(own_launches->view(), job);
     enqueue(space, "cohort::deep_copy", job, false);
   }
 };

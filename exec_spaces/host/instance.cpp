@@ -74,6 +74,11 @@ void Instance::run(std::string_view label, const Job& job) {
   }
 }
 
+void Instance::with_threads(const std::function<void(const Hold&)>& function) {
+  const Exclusive exclusive(*this);
+  function({workplace_, workers(), first_key()});
+}
+
 void Instance::run_exclusively(const Job& job) {
   const int threads = workplace_.threads;
   const bool needs_team = job.team_size > 1;
@@ -81,7 +86,7 @@ void Instance::run_exclusively(const Job& job) {
   const Plan plan(job, threads);
   if (!workplace_.scratch.holds(plan.scratch)) workplace_.scratch.grow(plan.scratch, workers());
 
-  Launch launch(workplace_, job, plan, (launches_.running() << rank_bits) + first_rank_);
+  Launch launch(workplace_, job, plan, first_key());
   // A program that gives each thread one point means each thread to run it.
   const bool must_fork = !may_run_inline_ || job.points == static_cast<std::uint64_t>(threads);
   bool is_done = false;

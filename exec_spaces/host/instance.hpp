@@ -44,6 +44,15 @@ class Instance final : public SpaceInstance, public std::enable_shared_from_this
   void run(std::string_view label, const Job& job);
   int largest_team() const;
 
+  /// What a launch has of the instance while it runs.
+  struct Hold {
+    Workplace& workplace;
+    Workers* workers;         ///< Null for one thread.
+    std::uint64_t first_key;  ///< The rank_key of rank 0.
+  };
+  /// Calls `function` now, as one launch that uses the threads in its own way.
+  void with_threads(const std::function<void(const Hold&)>& function);
+
   /// Calls `task` after earlier work: at once, or on the queue's thread.
   void in_order(TaskQueue::Task task, bool is_kernel = false);
   /// Calls `function` after earlier work, while no kernel runs, and waits for it.
@@ -76,6 +85,7 @@ class Instance final : public SpaceInstance, public std::enable_shared_from_this
   void free_threads();
   Workers* workers();
   int threads_granted(bool for_caller) const;
+  std::uint64_t first_key() const { return (launches_.running() << rank_bits) + first_rank_; }
   void run_exclusively(const Job& job);
   /// The end of the work sent so far, if that is still to come.
   std::optional<Milestone> pending();

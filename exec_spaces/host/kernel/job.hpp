@@ -86,7 +86,9 @@ struct Job {
   Axis axes[max_axes] = {};
 
   ScratchRequest scratch = {};
-  std::uint32_t rank = 1;
+  std::uint16_t rank = 1;
+  /// The indices that each point of a range stands for, from axes[0].begin on; see vectorized().
+  std::uint16_t pack_width = 1;
   std::uint16_t left_is_fastest = 1;
   std::uint16_t is_tiled = 0;
   std::int64_t tile[max_axes] = {};
@@ -97,7 +99,7 @@ struct Job {
   }
 
   void set_box(int dimensions, bool is_left, const Axis* box, const std::int64_t* tile_sizes) {
-    rank = dimensions;
+    rank = static_cast<std::uint16_t>(dimensions);
     left_is_fastest = is_left;
     for (int r = 0; r != dimensions; ++r) {
       axes[r] = box[r];
@@ -129,6 +131,8 @@ struct Share {
   void* last_carry = nullptr;
 
   TeamState* team = nullptr;
+  /// Whether another kernel is about to use these points, while they are in the cache.
+  bool is_swept = false;
 };
 
 /// Runs `job` on the instance that `space` names. One with a queue keeps copies of the job's

@@ -84,10 +84,7 @@ void Launch::run_on(Workers& workers) {
     workplace.was_costly.store(false, std::memory_order_relaxed);
     CostModel::found_costly_share(*job_);
   }
-  if (workplace.has_failed.load(std::memory_order_relaxed)) {
-    workplace.has_failed.store(false, std::memory_order_relaxed);
-    std::rethrow_exception(std::exchange(workplace.error, nullptr));
-  }
+  workplace.rethrow_error();
   const auto [own_ns, own_units, granted] = workplace.own_part;
   if (granted < job_->team_size) {
     fail("A team of %d needs more than the %d threads that OpenMP granted. Use AUTO.",
@@ -123,7 +120,7 @@ void Launch::take_part(void* briefing, Workers::Turn turn) {
   const Launch& self = static_cast<Briefing*>(briefing)->launch;
   __builtin_prefetch(self.job_->functor);
   Workplace& workplace = *self.workplace_;
-  try {
+  workplace.guard([&] {
     Scheduler scheduler(self, turn);
     const bool is_timed = turn.rank == 0 ? self.job_->team_size <= 1 : self.watch_ns_ != 0;
     const std::int64_t start = is_timed ? now_ns() : 0;
@@ -134,12 +131,7 @@ void Launch::take_part(void* briefing, Workers::Turn turn) {
     } else if (ns > self.watch_ns_) {
       workplace.was_costly.store(true, std::memory_order_relaxed);
     }
-  } catch (const Cancelled&) {  // NOLINT(bugprone-empty-catch): the cause is already recorded
-  } catch (...) {
-    if (!workplace.has_failed.exchange(true, std::memory_order_relaxed)) {
-      workplace.error = std::current_exception();
-    }
-  }
+  });
 }
 
 Subtotals& Launch::first_subtotals() const {

@@ -69,6 +69,14 @@ void Scheduler::work() {
   });
 }
 
+void Scheduler::work_on(std::uint64_t first_unit, std::uint64_t last_unit, Subtotals* subtotals) {
+  is_swept = true;
+  unit_ = end_ = first_unit;
+  piece_end_ = last_unit;
+  subtotals_ = subtotals;
+  work();
+}
+
 /// The two versions may fuse multiplies and adds differently, so all threads follow a caller that
 /// traps.
 bool Scheduler::may_speculate() const {
@@ -138,15 +146,15 @@ bool Scheduler::is_worth_going_on_alone() {
 
 bool Scheduler::take_piece() {
   if (end_ != piece_end_) {
+    if (is_swept) play(static_cast<std::uint64_t>(team_));
     end_ = piece_end_;
     return true;
   }
+  if (batched_ != 0) fold_batch();
+  if (is_swept) return false;
   const std::uint64_t pieces = launch_.pieces_left();
   const auto member = static_cast<std::uint64_t>(team_state_.rank);
-  if (subtotals_ != nullptr) {
-    if (batched_ != 0) fold_batch();
-    launch_.merge_upwards(member * pieces + piece_, team_state_.round);
-  }
+  if (subtotals_ != nullptr) launch_.merge_upwards(member * pieces + piece_, team_state_.round);
   if (workplace_.has_failed.load(std::memory_order_relaxed)) return false;
 
   const bool is_dynamic = plan_.dynamic_pieces != 0;
@@ -199,16 +207,17 @@ void Scheduler::describe_tile() {
 }
 
 void Scheduler::start_subtotals(Subtotals& subtotals, std::uint64_t first_leaf) {
-  subtotals_ = &(subtotals = {first_leaf, first_leaf, 0});
-  if (job_.code->grouping != Grouping::exact) return;
-  job_.code->init(job_, slots = subtotals.top(job_));
-  subtotals.depth = 1;
+  subtotals.start(job_, first_leaf);
+  subtotals_ = &subtotals;
 }
 
 /// Leaves are handed out up to the end of a batch, whose totals are then joined in a tight loop.
 /// A value that is too large for batches is built where it belongs.
 void Scheduler::describe_leaves() {
-  if (job_.code->grouping == Grouping::exact) return describe_points(end_);
+  if (job_.code->grouping == Grouping::exact) {
+    slots = subtotals_->at(job_, 0);
+    return describe_points(end_);
+  }
   const std::uint64_t place = (subtotals_->end + batched_) & (plan_.batch - 1);
   if (place == 0 && batched_ != 0) fold_batch();
   const std::uint64_t count = std::min(end_ - unit_, plan_.batch - place);

@@ -21,6 +21,8 @@ class Scheduler : public Share {
 
   /// Runs the kernel on this thread's share.
   void work();
+  /// For a sweep: runs it on these units instead. A reduction adds them to `subtotals`.
+  void work_on(std::uint64_t first_unit, std::uint64_t last_unit, Subtotals* subtotals);
 
   bool advance();
 

@@ -39,12 +39,18 @@ struct Subtotals {
   /// Raw memory for the next value.
   void* top(const Job& job) { return at(job, depth); }
 
+  /// Makes these the subtotals of no leaves, at `first_leaf`.
+  void start(const Job& job, std::uint64_t first_leaf) {
+    *this = {first_leaf, first_leaf, 0};
+    if (job.code->grouping == Grouping::exact) job.code->init(job, at(job, depth++));
+  }
+
   /// Takes `total` for that of the next `leaves`, a subtree, and joins the subtrees that this
   /// completes. It is consumed, and may lie at top() already.
   void push(const Job& job, std::uint64_t leaves, void* total) {
-    std::uint64_t start = end;
+    std::uint64_t first = end;
     end += leaves;
-    for (; (start & leaves) != 0 && start - leaves >= begin; start -= leaves, leaves *= 2) {
+    for (; (first & leaves) != 0 && first - leaves >= begin; first -= leaves, leaves *= 2) {
       void* const left = at(job, --depth);
       job.code->consume(job, left, total);
       total = left;

@@ -10,6 +10,7 @@
 #include <atomic>
 #include <cstdint>
 #include <exception>
+#include <utility>
 #include <vector>
 
 namespace cohort::detail::host {
@@ -62,6 +63,24 @@ struct Workplace {
     if (has_arrived()) return;
     doze_until([&] { return has_arrived() || has_failed.load(std::memory_order_relaxed); });
     if (!has_arrived()) throw Cancelled();
+  }
+
+  /// Calls a thread's part of a fork, and keeps the first exception that any part throws.
+  template <class Part>
+  void guard(const Part& part) noexcept {
+    try {
+      part();
+    } catch (const Cancelled&) {  // NOLINT(bugprone-empty-catch): the cause is already recorded
+    } catch (...) {
+      if (!has_failed.exchange(true, std::memory_order_relaxed)) error = std::current_exception();
+    }
+  }
+
+  /// Throws that exception, if any, once the threads have been joined.
+  void rethrow_error() {
+    if (!has_failed.load(std::memory_order_relaxed)) return;
+    has_failed.store(false, std::memory_order_relaxed);
+    std::rethrow_exception(std::exchange(error, nullptr));
   }
 
   const int threads;

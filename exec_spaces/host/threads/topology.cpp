@@ -21,6 +21,7 @@ namespace {
 struct Machine {
   Cpus cpus;
   bool is_real;  ///< Otherwise hwloc has made it up, and nothing is bound.
+  CacheSizes caches = {};
 };
 
 /// A part is numbered by its first processor, since hwloc's own numbers repeat at each depth.
@@ -36,6 +37,18 @@ Cpu locate(hwloc_obj_t processor) {
     if (part->memory_arity != 0 && cpu.numa < 0) cpu.numa = number;
   }
   return cpu;
+}
+
+CacheSizes caches_above(hwloc_topology_t topology, hwloc_obj_t processor) {
+  CacheSizes sizes;
+  for (hwloc_obj_t part = processor->parent; part != nullptr; part = part->parent) {
+    if (hwloc_obj_type_is_dcache(part->type) == 0 || part->attr->cache.size == 0) continue;
+    const int cores =
+        hwloc_get_nbobjs_inside_cpuset_by_type(topology, part->cpuset, HWLOC_OBJ_CORE);
+    sizes.shared = part->attr->cache.size / static_cast<std::size_t>(std::max(cores, 1));
+    if (part->type == HWLOC_OBJ_L2CACHE) sizes.own = sizes.shared;
+  }
+  return sizes;
 }
 
 Machine discover(const char* synthetic) {
@@ -67,6 +80,7 @@ Machine discover(const char* synthetic) {
   Machine found{{}, hwloc_topology_is_thissystem(topology) != 0};
   hwloc_obj_t processor = nullptr;
   while ((processor = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_PU, processor)) != nullptr) {
+    if (found.cpus.empty()) found.caches = caches_above(topology, processor);
     found.cpus.push_back(locate(processor));
   }
   return found;
@@ -138,6 +152,8 @@ std::string counted(const Cpus& cpus, int Cpu::* part, const char* name) {
 }  // namespace
 
 const Cpus& machine_cpus() { return machine().cpus; }
+
+const CacheSizes& cache_sizes() { return machine().caches; }
 
 Cpus synthetic_cpus(const char* description) { return discover(description).cpus; }
 

@@ -1,6 +1,7 @@
 // The machine's processors, as hwloc sees them, and the affinity of threads.
 #pragma once
 
+#include <cstddef>
 #include <functional>
 #include <optional>
 #include <span>
@@ -25,6 +26,15 @@ using Cpus = std::vector<Cpu>;
 
 /// Every hardware thread that this process could be given.
 const Cpus& machine_cpus();
+
+/// The bytes of cache that a core can count on.
+struct CacheSizes {
+  std::size_t own = 1 << 20;     ///< Its part of the second level.
+  std::size_t shared = 1 << 20;  ///< Its part of the last level.
+};
+
+/// Those of the first core; usual sizes where hwloc knows none.
+const CacheSizes& cache_sizes();
 
 /// Those of a machine in hwloc's synthetic notation, such as "pack:2 l3:4 core:8 pu:2".
 Cpus synthetic_cpus(const char* description);

@@ -120,6 +120,7 @@ template <class Counts, class... Args>
 void get_crs_transpose_counts(Counts& counts, const Crs<Args...>& graph,
                               const std::string& label = "transpose_counts") {
   using Graph = Crs<Args...>;
+  const detail::OwnLaunches own;
   counts = Counts(detail::beside(graph.row_map, view_alloc(label)), graph.numRows());
   cohort::parallel_for("Crs::count", detail::rows_beside(graph.row_map, graph.numRows()),
                        detail::TransposeRow<Graph, Counts>{graph, counts, {}});
@@ -130,6 +131,7 @@ void get_crs_transpose_counts(Counts& counts, const Crs<Args...>& graph,
 template <class... Args>
 void transpose_crs(Crs<Args...>& out, const Crs<Args...>& in) {
   using Graph = Crs<Args...>;
+  const detail::OwnLaunches own;
   typename Graph::row_map_type counts;
   Graph result;
   cohort::get_crs_transpose_counts(counts, in);
@@ -148,6 +150,7 @@ void transpose_crs(Crs<Args...>& out, const Crs<Args...>& in) {
 template <class Graph, class Functor>
 void count_and_fill_crs(Graph& graph, typename Graph::size_type rows, const Functor& functor) {
   using Kernel = detail::CountOrFillRow<Graph, Functor>;
+  const detail::OwnLaunches own;
   const typename Graph::row_map_type counts("counts", rows);
   const auto all = detail::rows_beside(counts, rows);
   cohort::parallel_for("Crs::count", all, Kernel{graph, counts, functor});

@@ -1,0 +1,40 @@
+// Tells a sweep which launches are Cohort's own. Their indices are not the program's, so its reach
+// says nothing about them, and they run apart.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace cohort::detail {
+
+/// The shape of a View that a copy or a fill covers whole. Its indices are the program's.
+struct WholeView {
+  std::uint16_t rank = 0;  ///< 0 if there is no such View.
+  bool left_is_fastest = true;
+  std::size_t slowest_extent = 0;
+  std::size_t elements = 0;
+};
+
+/// The innermost that lives on this thread, if any.
+extern constinit thread_local const class OwnLaunches* own_launches;
+
+/// Marks the launches that this thread makes while it lives.
+class OwnLaunches {
+ public:
+  /// `view` counts only in the outermost.
+  explicit OwnLaunches(const WholeView& view = {})
+      : outer_(own_launches), view_(outer_ == nullptr ? view : WholeView()) {
+    own_launches = this;
+  }
+  OwnLaunches(const OwnLaunches&) = delete;
+  OwnLaunches& operator=(const OwnLaunches&) = delete;
+  ~OwnLaunches() { own_launches = outer_; }
+
+  const WholeView& view() const { return view_; }
+
+ private:
+  const OwnLaunches* outer_;
+  WholeView view_;
+};
+
+}  // namespace cohort::detail

@@ -1,0 +1,17 @@
+// Runs stages of a sweep together, on the threads of an instance. For .cpp files only.
+#pragma once
+
+#include <cohort/exec_spaces/host/sweep/blocking.hpp>
+
+#include <cstdint>
+#include <span>
+
+namespace cohort::detail::host {
+
+class Instance;
+
+/// Returns when all of `stages` have run, and their results are stored.
+void run_pass(Instance& instance, std::span<const Stage> stages, std::int64_t reach,
+              const Blocking& blocking);
+
+}  // namespace cohort::detail::host

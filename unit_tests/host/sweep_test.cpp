@@ -1,0 +1,366 @@
+// Sweeps give the bits of separate launches, in each mode and at any thread count.
+#include <cohort/algorithms/offset_view.hpp>
+#include <cohort/algorithms/random.hpp>
+#include <cohort/algorithms/std_algorithms.hpp>
+#include <cohort/cohort.hpp>
+#include <cohort/exec_spaces/sweep.hpp>
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdlib>
+#include <functional>
+#include <random>
+#include <stdexcept>
+#include <string>
+#include <tuple>
+#include <vector>
+
+namespace {
+
+using Space = cohort::DefaultHostExecutionSpace;
+using Range = cohort::RangePolicy<Space>;
+using Box = cohort::MDRangePolicy<Space, cohort::Rank<2>>;
+using Line = cohort::View<double*, cohort::HostSpace>;
+using Grid = cohort::View<double**, cohort::HostSpace>;
+using Total = cohort::View<double, cohort::HostSpace>;
+using Launches = std::function<void(const Space&)>;
+
+class Sweep : public testing::TestWithParam<std::tuple<const char*, int>> {
+ protected:
+  void SetUp() override {
+    setenv("COHORT_SWEEP", std::get<0>(GetParam()), 1);
+    cohort::initialize(cohort::InitializationSettings().set_num_threads(std::get<1>(GetParam())));
+  }
+  void TearDown() override { cohort::finalize(); }
+
+  static bool is_thin() { return std::string(std::get<0>(GetParam())) == " Thin"; }
+  static bool is_off() { return std::string(std::get<0>(GetParam())) == "no"; }
+};
+
+INSTANTIATE_TEST_SUITE_P(Modes, Sweep,
+                         testing::Values(std::tuple("on", 1), std::tuple("on", 2),
+                                         std::tuple("on", 3), std::tuple("no", 2),
+                                         std::tuple(" Thin", 1), std::tuple(" Thin", 2),
+                                         std::tuple(" Thin", 7)));
+
+template <class V>
+std::vector<double> values_of(const V& view) {
+  return {view.data(), view.data() + view.size()};
+}
+
+/// Its product is fused into the sums only in vector code.
+double blend(double a, double b) {
+  const double product = a * b;
+  return a > 0 ? 0.3 * (product + b) - 0.2 : (product - a) / 3 + 0.1;
+}
+
+/// A random chain of stencils, fills, copies and reductions over `rows` of `columns` points. With
+/// no columns, it is over ranges.
+template <class Array>
+class Chain {
+ public:
+  Chain(unsigned seed, int rows, int columns) : random_(seed), rows_(rows), columns_(columns) {
+    for (Array& array : arrays_) {
+      if constexpr (is_range) {
+        array = Array("array", rows);
+      } else {
+        array = Array("array", rows, columns);
+      }
+      const int phase = draw(0, 99);
+      for (std::size_t k = 0; k != array.size(); ++k) {
+        array.data()[k] = static_cast<double>((k * k + phase) % 201) / 101 - 1;
+      }
+    }
+    reach = draw(0, 3);
+  }
+
+  void launch(const Space& space) {
+    for (int count = draw(2, 12); count != 0; --count) {
+      const int target = draw(0, 3);
+      const Array to = arrays_[target];
+      const Array from = arrays_[(target + draw(1, 3)) % 4];
+      switch (draw(0, 11)) {
+        case 0:
+          cohort::deep_copy(space, to, 0.25 * draw(0, 2));
+          break;
+        case 1:
+          cohort::deep_copy(space, to, from);
+          break;
+        case 2:
+        case 3:
+          reduce(space, to, from);
+          break;
+        default:
+          cohort::parallel_for(policy(space), stencil(to, from));
+      }
+    }
+  }
+
+  std::vector<std::vector<double>> state() const {
+    std::vector<std::vector<double>> all;
+    for (const Array& array : arrays_) all.push_back(values_of(array));
+    for (const Total& sum : sums_) all.push_back({sum()});
+    for (const auto& count : counts_) all.push_back({static_cast<double>(count())});
+    return all;
+  }
+
+  int reach;
+
+ private:
+  static constexpr bool is_range = Array::rank() == 1;
+
+  int draw(int least, int most) { return std::uniform_int_distribution(least, most)(random_); }
+
+  /// Mostly all the rows that the reach allows; otherwise any run of them.
+  auto policy(const Space& space) {
+    int first = reach;
+    int last = std::max(rows_ - reach, first);
+    if (draw(0, 2) == 0) {
+      first = draw(first, last);
+      last = draw(first, draw(0, 1) == 0 ? last : std::min(first + 2, last));
+    }
+    if constexpr (is_range) {
+      return Range(space, first, last);
+    } else {
+      const int tile = draw(0, 3) == 0 ? 8 : 0;
+      return Box(space, {first, draw(0, 1)}, {last, columns_}, {tile, tile});
+    }
+  }
+
+  auto stencil(const Array& to, const Array& from) {
+    return [=, up = draw(0, reach), down = reach](int j, auto... i) {
+      to(j, i...) = blend(from(j + up, i...), from(j - down, i...)) + to(j, i...) / 4;
+    };
+  }
+
+  void reduce(const Space& space, const Array& to, const Array& from) {
+    const auto write = stencil(to, from);
+    const auto& sum = sums_.emplace_back("sum");
+    const auto& count = counts_.emplace_back("count");
+    if constexpr (is_range) {
+      cohort::parallel_reduce(
+          policy(space), [=](int j, double& part) { write(j), part += to(j); }, sum);
+      cohort::parallel_reduce(
+          policy(space), [=](int j, long& part) { part += to(j) > 0; }, count);
+    } else {
+      cohort::parallel_reduce(
+          policy(space), [=](int j, int i, double& part) { write(j, i), part += to(j, i); }, sum);
+      cohort::parallel_reduce(
+          policy(space), [=](int j, int i, long& part) { part += to(j, i) > 0; }, count);
+    }
+  }
+
+  std::mt19937 random_;
+  int rows_;
+  int columns_;
+  std::array<Array, 4> arrays_;
+  std::vector<Total> sums_;
+  std::vector<cohort::View<long, cohort::HostSpace>> counts_;
+};
+
+template <class Array>
+void expect_like_separate_launches(const Space& space, unsigned seed, int rows, int columns = 0) {
+  Chain<Array> separate(seed, rows, columns), swept(seed, rows, columns);
+  separate.launch(space);
+  space.fence();
+  cohort::sweep(space, swept.reach, [&] { swept.launch(space); });
+  EXPECT_TRUE(swept.state() == separate.state())
+      << "seed " << seed << ", " << rows << " by " << columns;
+}
+
+TEST_P(Sweep, RandomChainsOfBoxesGiveTheSameBits) {
+  constexpr int shapes[][2] = {{7, 5}, {40, 33}, {9, 700}, {300, 3}, {311, 217}, {10, 20'011}};
+  for (unsigned seed = 0; seed != 36; ++seed) {
+    expect_like_separate_launches<Grid>(Space(), seed, shapes[seed % 6][0], shapes[seed % 6][1]);
+  }
+}
+
+TEST_P(Sweep, RandomChainsOfRangesGiveTheSameBits) {
+  constexpr int sizes[] = {9, 300, 1'003, 5'000, 70'001};
+  for (unsigned seed = 0; seed != 30; ++seed) {
+    expect_like_separate_launches<Line>(Space(), seed, sizes[seed % 5]);
+  }
+}
+
+TEST_P(Sweep, IsCompleteOnReturnOnAPartition) {
+  const auto parts = cohort::partition_space(Space(), 1, 2);
+  for (unsigned seed = 0; seed != 4; ++seed) {
+    expect_like_separate_launches<Grid>(parts[1], seed, 311, 217);
+  }
+}
+
+constexpr int size = 100'000;
+
+void set_to_index(const Line& x) {
+  cohort::parallel_for(Range(0, size), [=](int i) { x(i) = i; });
+}
+
+void reverse_into(const Line& to, const Line& from) {
+  cohort::parallel_for(Range(0, size), [=](int i) { to(i) = from(size - 1 - i); });
+}
+
+TEST_P(Sweep, ThinBlocksShowAReachThatIsTooSmall) {
+  const Line x("x", size), y("y", size);
+  cohort::sweep(Space(), 0, [&] {
+    set_to_index(x);
+    cohort::parallel_for(Range(0, size - 1), [=](int i) { y(i) = x(i + 1); });
+  });
+  int stale = 0;
+  for (int i = 0; i != size - 1; ++i) stale += y(i) != i + 1;
+  if (is_thin()) {
+    EXPECT_GT(stale, size / 10);
+  } else if (is_off()) {
+    EXPECT_EQ(stale, 0);
+  }
+}
+
+TEST_P(Sweep, AnyReachIsAllowedButANegativeOne) {
+  const Line x("x", size), y("y", size);
+  cohort::sweep(Space(), INT64_MAX, [&] { set_to_index(x), reverse_into(y, x); });
+  EXPECT_EQ(y(0), size - 1);
+  EXPECT_THAT([] { cohort::sweep(Space(), -1, [] {}); },
+              testing::ThrowsMessage<std::runtime_error>(testing::HasSubstr("0 or more")));
+}
+
+// Each of these reads far beyond the reach, or writes what the next kernel reads that way.
+TEST_P(Sweep, WhatItCannotCutRunsAfterWhatIsRecordedAndBeforeTheRest) {
+  const Space space;
+  const Line x("x", size), y("y", size), z("z", size);
+  const auto reversed = [=](int i) { y(i) = x(size - 1 - i); };
+  const auto half = [](const Line& line, int which) {
+    return cohort::subview(line, cohort::pair(which * size / 2, (which + 1) * size / 2));
+  };
+  const std::vector<std::function<void()>> reversals = {
+      [&] { space.fence(), reverse_into(y, x), cohort::fence(); },
+      [&] {
+        double sum = 0;
+        cohort::parallel_reduce(Range(0, size), [=](int i, double&) { reversed(i); }, sum);
+      },
+      [&] { cohort::parallel_scan(Range(0, size), [=](int i, double&, bool) { reversed(i); }); },
+      [&] {
+        cohort::parallel_for(Box({0, 0}, {size, 1}), [=](int i, int) { reversed(i); });
+      },
+      [&] {
+        cohort::parallel_for(cohort::TeamPolicy<Space>(size, 1),
+                             [=](const auto& team) { reversed(team.league_rank()); });
+      },
+      [&] { cohort::parallel_for(cohort::RangePolicy<cohort::Serial>(0, size), reversed); },
+      [&] { cohort::reverse_copy(space, x, y); },
+  };
+  for (std::size_t k = 0; k != reversals.size(); ++k) {
+    for (const Line& line : {x, y, z}) cohort::deep_copy(line, -1);
+    cohort::sweep(space, 0, [&] {
+      set_to_index(x);
+      reversals[k]();
+      cohort::parallel_for(Range(0, size), [=](int i) { z(i) = y(i), x(i) = -2; });
+    });
+    for (int i = 0; i != size; ++i) ASSERT_EQ(z(i), size - 1 - i) << "case " << k;
+  }
+
+  cohort::sweep(space, 0, [&] {
+    set_to_index(x);
+    cohort::deep_copy(space, half(y, 0), half(x, 1));
+    cohort::deep_copy(space, x, y);
+  });
+  for (int i = 0; i != size / 2; ++i) ASSERT_EQ(x(i), size / 2 + i);
+}
+
+TEST_P(Sweep, AnOffsetViewIsFilledInItsOwnIndices) {
+  const cohort::OffsetView<double*, cohort::HostSpace> x("x", {-size, -1});
+  cohort::sweep(Space(), 0, [&] {
+    cohort::deep_copy(Space(), x, 1.0);
+    cohort::parallel_for(cohort::RangePolicy<Space, int>(-size, 0), [=](int i) { x(i) += 1; });
+  });
+  EXPECT_THAT(values_of(x), testing::Each(2));
+}
+
+TEST_P(Sweep, AKernelCanUseAnEarlierReductionsResult) {
+  const Line x("x", size);
+  const Total greatest("greatest");
+  cohort::sweep(Space(), 0, [&] {
+    set_to_index(x);
+    cohort::parallel_reduce(
+        Range(0, size), [=](int i, double& most) { most = std::max(most, x(i)); },
+        cohort::Max<double, cohort::HostSpace>(greatest));
+    cohort::parallel_for(Range(0, size), [=](int i) { x(i) -= greatest(); });
+  });
+  for (int i = 0; i != size; ++i) ASSERT_EQ(x(i), i - (size - 1));
+}
+
+TEST_P(Sweep, AGeneratorGivesTheSameNumbers) {
+  const auto draw = [](const std::function<void(const std::function<void()>&)>& run) {
+    const cohort::Random_XorShift64_Pool<Space> pool(7);
+    const Line x("x", size);
+    run([&] {
+      set_to_index(x);
+      for (int round = 0; round != 2; ++round) {
+        cohort::parallel_for(Range(0, size), [=](int i) {
+          auto generator = pool.get_state();
+          x(i) = x(i) / 2 + generator.drand();
+          pool.free_state(generator);
+        });
+      }
+    });
+    return values_of(x);
+  };
+  EXPECT_TRUE(draw([](const auto& launches) { cohort::sweep(Space(), 1, launches); }) ==
+              draw([](const auto& launches) { launches(); }));
+}
+
+TEST_P(Sweep, TemporariesLiveLongEnoughAndDoNotPileUp) {
+  constexpr int length = 1 << 21;
+  const Line sum("sum", length);
+  std::vector<const double*> addresses;
+  cohort::sweep(Space(), 0, [&] {
+    for (int step = 0; step != 6; ++step) {
+      const Line term(cohort::view_alloc("term", cohort::WithoutInitializing), length);
+      addresses.push_back(term.data());
+      cohort::deep_copy(Space(), term, step);
+      cohort::parallel_for(Range(0, size), [=](int i) { sum(i) += term(i); });
+      EXPECT_LE(sum.use_count(), 3);
+    }
+  });
+  EXPECT_EQ(sum(size - 1), 15);
+}
+
+TEST_P(Sweep, ExceptionsReachTheCallerAndLeaveItUsable) {
+  const Line x("x", size);
+  for (const int failing : {0, size / 2, size - 1}) {
+    const auto launches = [&] {
+      set_to_index(x);
+      cohort::parallel_for(Range(0, size), [=](int i) {
+        if (x(i) == failing) throw std::logic_error("kernel");
+      });
+    };
+    EXPECT_THROW(cohort::sweep(Space(), 1, launches), std::logic_error);
+  }
+  cohort::deep_copy(x, 0);
+  EXPECT_THROW(cohort::sweep(Space(), 1, [&] { set_to_index(x), throw std::domain_error("host"); }),
+               std::domain_error);
+  EXPECT_EQ(x(size - 1), size - 1);
+  expect_like_separate_launches<Grid>(Space(), 1, 311, 217);
+}
+
+TEST_P(Sweep, CanBeNestedAndLonger) {
+  const Line x("x", size);
+  const auto count = [&] { cohort::parallel_for(Range(0, size), [=](int i) { x(i) += 1; }); };
+  cohort::sweep(Space(), 1, [&] {
+    count();
+    cohort::sweep(Space(), 0, [&] {
+      for (int step = 0; step != 300; ++step) count();
+    });
+    count();
+  });
+  EXPECT_THAT(values_of(x), testing::Each(302));
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  testing::InitGoogleTest(&argc, argv);
+  return RUN_ALL_TESTS();
+}
