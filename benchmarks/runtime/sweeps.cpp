@@ -26,10 +26,9 @@ struct Chain {
 template <class View, class... Extents>
 View smooth(Extents... extents) {
   const View view("field", extents...);
-  cohort::parallel_for(
-      view.size(), [data = view.data()] COHORT_FUNCTION(std::size_t k) {
-        data[k] = 1 + 0.1 * cohort::sin(1e-3 * static_cast<double>(k));
-      });
+  cohort::parallel_for(view.size(), [data = view.data()] COHORT_FUNCTION(std::size_t k) {
+    data[k] = 1 + 0.1 * cohort::sin(1e-3 * static_cast<double>(k));
+  });
   return view;
 }
 
@@ -82,8 +81,7 @@ Chain vectors(int size, int rounds, bool with_norm) {
   const Vector x = smooth<Vector>(size), r = smooth<Vector>(size), p = smooth<Vector>(size);
   const cohort::View<double> norm("norm");
   const auto update = [=](const Vector& to, double a, const Vector& from, double b) {
-    cohort::parallel_for(
-        "update", size, COHORT_LAMBDA(int i) { to(i) = a * to(i) + b * from(i); });
+    cohort::parallel_for("update", size, COHORT_LAMBDA(int i) { to(i) = a * to(i) + b * from(i); });
   };
   return {0, [=] {
             for (int s = 0; s != rounds; ++s) {
@@ -133,7 +131,8 @@ void compare(const std::string& name, int size, int steps) {
 
 int main(int argc, char** argv) {
   const cohort::ScopeGuard guard(argc, argv);
-  std::puts("| Chain | Size | Steps | Separate, us | Sweep, us | Gain |\n|---|--:|--:|--:|--:|--:|");
+  std::puts(
+      "| Chain | Size | Steps | Separate, us | Sweep, us | Gain |\n|---|--:|--:|--:|--:|--:|");
   if (argc > 2) {
     compare(argv[1], std::stoi(argv[2]), argc > 3 ? std::stoi(argv[3]) : 1);
     return 0;

@@ -31,8 +31,8 @@ void run_nested(const Job& job) {
 /// Has the threads of one launch report to the profile and the advisor.
 class Metering {
  public:
-  Metering(Workplace& workplace, std::string_view label, const Job& job)
-      : workplace_(workplace), meter_(label, job.points, workplace.threads) {
+  Metering(Workplace& workplace, std::string_view label, std::uint64_t points)
+      : workplace_(workplace), meter_(label, points, workplace.threads) {
     workplace_.meter = &meter_;
   }
   ~Metering() { workplace_.meter = nullptr; }
@@ -67,15 +67,18 @@ void Instance::run(std::string_view label, const Job& job) {
     if (inside_kernel) return run_nested(job);
     const Exclusive exclusive(*this, label);
     if (!tools_attached()) return run_exclusively(job);
-    const Metering metering(workplace_, label, job);
+    const Metering metering(workplace_, label, job.points);
     run_exclusively(job);
   } catch (...) {
     detail::rethrow(std::current_exception(), label);
   }
 }
 
-void Instance::with_threads(const std::function<void(const Hold&)>& function) {
-  const Exclusive exclusive(*this);
+void Instance::with_threads(std::string_view label, std::uint64_t points,
+                            const std::function<void(const Hold&)>& function) {
+  const Exclusive exclusive(*this, label);
+  std::optional<Metering> metering;
+  if (tools_attached()) metering.emplace(workplace_, label, points);
   function({workplace_, workers(), first_key()});
 }
 

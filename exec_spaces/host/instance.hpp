@@ -50,8 +50,9 @@ class Instance final : public SpaceInstance, public std::enable_shared_from_this
     Workers* workers;         ///< Null for one thread.
     std::uint64_t first_key;  ///< The rank_key of rank 0.
   };
-  /// Calls `function` now, as one launch that uses the threads in its own way.
-  void with_threads(const std::function<void(const Hold&)>& function);
+  /// Calls `function` now, as one launch of `points` that uses the threads in its own way.
+  void with_threads(std::string_view label, std::uint64_t points,
+                    const std::function<void(const Hold&)>& function);
 
   /// Calls `task` after earlier work: at once, or on the queue's thread.
   void in_order(TaskQueue::Task task, bool is_kernel = false);

@@ -11,6 +11,7 @@
 #include <cohort/algorithms/std_algorithms.hpp>
 #include <cohort/algorithms/unordered_map.hpp>
 #include <cohort/cohort.hpp>
+#include <cohort/exec_spaces/sweep.hpp>
 #if __has_include(<cohort/mpi.hpp>)
 #include <cohort/mpi.hpp>
 #endif

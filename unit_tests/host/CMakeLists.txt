@@ -10,10 +10,17 @@ foreach(file IN LISTS tests)
   endif()
 endforeach()
 
+# With small caches, small grids get the plans of large ones. OpenMP may also grant too few threads.
+add_test(NAME host_sweep_test_in_small_caches COMMAND host_sweep_test --gtest_filter=*Sweep.Random*)
+set_tests_properties(host_sweep_test_in_small_caches PROPERTIES TIMEOUT 300 ENVIRONMENT
+  "HWLOC_SYNTHETIC=l3:1(size=12MB) l2:8(size=64KB) core:1 pu:1;OMP_THREAD_LIMIT=2")
+
 # The same bits must survive vectors and fused multiply-adds. Sanitizers would keep both away.
 if(NOT CMAKE_CROSSCOMPILING AND NOT CMAKE_CXX_FLAGS_TEST MATCHES "sanitize")
-  target_compile_options(host_same_bits_test PRIVATE
-    "$<$<COMPILE_LANGUAGE:CXX>:-O3;-march=native;-ffp-contract=fast>")
+  foreach(suite host_same_bits_test host_sweep_test)
+    target_compile_options(${suite} PRIVATE
+      "$<$<COMPILE_LANGUAGE:CXX>:-O3;-march=native;-ffp-contract=fast>")
+  endforeach()
 endif()
 
 # One suite shows that a GPU's compiler takes the host engine. The others launch nothing on a GPU.

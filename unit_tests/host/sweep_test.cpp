@@ -3,7 +3,9 @@
 #include <cohort/algorithms/random.hpp>
 #include <cohort/algorithms/std_algorithms.hpp>
 #include <cohort/cohort.hpp>
+#include <cohort/exec_spaces/host/sweep/blocking.hpp>
 #include <cohort/exec_spaces/sweep.hpp>
+#include <cohort/simd.hpp>
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -27,7 +29,6 @@ using Box = cohort::MDRangePolicy<Space, cohort::Rank<2>>;
 using Line = cohort::View<double*, cohort::HostSpace>;
 using Grid = cohort::View<double**, cohort::HostSpace>;
 using Total = cohort::View<double, cohort::HostSpace>;
-using Launches = std::function<void(const Space&)>;
 
 class Sweep : public testing::TestWithParam<std::tuple<const char*, int>> {
  protected:
@@ -94,6 +95,10 @@ class Chain {
         case 3:
           reduce(space, to, from);
           break;
+        case 4:
+        case 5:
+          over_packs(space, to, from);
+          break;
         default:
           cohort::parallel_for(policy(space), stencil(to, from));
       }
@@ -137,6 +142,25 @@ class Chain {
     };
   }
 
+  void over_packs(const Space& space, const Array& to, const Array& from) {
+    using Index = cohort::simd_index<double, 4>;
+    using Real = cohort::simd<double, 4>;
+    const auto packs = cohort::vectorized<double, 4>(policy(space));
+    const int down = reach;
+    const auto& sum = sums_.emplace_back("sum");
+    if constexpr (is_range) {
+      cohort::parallel_for(packs,
+                           [=](Index j) { to(j) = 0.3 * Real(from(j - down)) + from(j + down); });
+      cohort::parallel_reduce(packs, [=](Index j, Real& part) { part += Real(to(j + down)); }, sum);
+    } else {
+      cohort::parallel_for(packs, [=](int j, Index i) {
+        to(j, i) = 0.3 * Real(from(j - down, i)) + from(j + down, i);
+      });
+      cohort::parallel_reduce(
+          packs, [=](int j, Index i, Real& part) { part += Real(to(j + down, i)); }, sum);
+    }
+  }
+
   void reduce(const Space& space, const Array& to, const Array& from) {
     const auto write = stencil(to, from);
     const auto& sum = sums_.emplace_back("sum");
@@ -144,8 +168,7 @@ class Chain {
     if constexpr (is_range) {
       cohort::parallel_reduce(
           policy(space), [=](int j, double& part) { write(j), part += to(j); }, sum);
-      cohort::parallel_reduce(
-          policy(space), [=](int j, long& part) { part += to(j) > 0; }, count);
+      cohort::parallel_reduce(policy(space), [=](int j, long& part) { part += to(j) > 0; }, count);
     } else {
       cohort::parallel_reduce(
           policy(space), [=](int j, int i, double& part) { write(j, i), part += to(j, i); }, sum);
@@ -173,7 +196,7 @@ void expect_like_separate_launches(const Space& space, unsigned seed, int rows, 
 }
 
 TEST_P(Sweep, RandomChainsOfBoxesGiveTheSameBits) {
-  constexpr int shapes[][2] = {{7, 5}, {40, 33}, {9, 700}, {300, 3}, {311, 217}, {10, 20'011}};
+  constexpr int shapes[][2] = {{7, 5}, {40, 33}, {9, 700}, {300, 3}, {311, 217}, {11, 9'011}};
   for (unsigned seed = 0; seed != 36; ++seed) {
     expect_like_separate_launches<Grid>(Space(), seed, shapes[seed % 6][0], shapes[seed % 6][1]);
   }
@@ -241,9 +264,7 @@ TEST_P(Sweep, WhatItCannotCutRunsAfterWhatIsRecordedAndBeforeTheRest) {
         cohort::parallel_reduce(Range(0, size), [=](int i, double&) { reversed(i); }, sum);
       },
       [&] { cohort::parallel_scan(Range(0, size), [=](int i, double&, bool) { reversed(i); }); },
-      [&] {
-        cohort::parallel_for(Box({0, 0}, {size, 1}), [=](int i, int) { reversed(i); });
-      },
+      [&] { cohort::parallel_for(Box({0, 0}, {size, 1}), [=](int i, int) { reversed(i); }); },
       [&] {
         cohort::parallel_for(cohort::TeamPolicy<Space>(size, 1),
                              [=](const auto& team) { reversed(team.league_rank()); });
@@ -312,13 +333,11 @@ TEST_P(Sweep, AGeneratorGivesTheSameNumbers) {
 }
 
 TEST_P(Sweep, TemporariesLiveLongEnoughAndDoNotPileUp) {
-  constexpr int length = 1 << 21;
+  constexpr int length = 1 << 19;
   const Line sum("sum", length);
-  std::vector<const double*> addresses;
   cohort::sweep(Space(), 0, [&] {
     for (int step = 0; step != 6; ++step) {
       const Line term(cohort::view_alloc("term", cohort::WithoutInitializing), length);
-      addresses.push_back(term.data());
       cohort::deep_copy(Space(), term, step);
       cohort::parallel_for(Range(0, size), [=](int i) { sum(i) += term(i); });
       EXPECT_LE(sum.use_count(), 3);
@@ -345,9 +364,11 @@ TEST_P(Sweep, ExceptionsReachTheCallerAndLeaveItUsable) {
   expect_like_separate_launches<Grid>(Space(), 1, 311, 217);
 }
 
-TEST_P(Sweep, CanBeNestedAndLonger) {
-  const Line x("x", size);
-  const auto count = [&] { cohort::parallel_for(Range(0, size), [=](int i) { x(i) += 1; }); };
+TEST_P(Sweep, CanBeNestedAndLong) {
+  const Grid x("x", 100, 500);
+  const auto count = [&] {
+    cohort::parallel_for(Box({0, 0}, {100, 500}), [=](int j, int i) { x(j, i) += 1; });
+  };
   cohort::sweep(Space(), 1, [&] {
     count();
     cohort::sweep(Space(), 0, [&] {
@@ -356,6 +377,34 @@ TEST_P(Sweep, CanBeNestedAndLonger) {
     count();
   });
   EXPECT_THAT(values_of(x), testing::Each(302));
+}
+
+/// The passes for Jacobi steps on four threads, each with 1 MiB of its own cache and 8 MiB more.
+std::vector<cohort::detail::host::Blocking> passes_for(int rows, int columns, int steps) {
+  namespace host = cohort::detail::host;
+  const cohort::ScopeGuard guard;
+  const Grid u(cohort::view_alloc("u", cohort::WithoutInitializing), rows, columns);
+  const Grid v(cohort::view_alloc("v", cohort::WithoutInitializing), rows, columns);
+  const auto kernel = [=](int j, int i) { v(j, i) = u(j, i); };
+  std::vector<host::Stage> stages;
+  for (int step = 0; step != steps; ++step) {
+    stages.emplace_back("step", host::Engine::prepare_for(Box({0, 0}, {rows, columns}), kernel));
+  }
+  return host::plan_passes(stages, {1, 4, {1 << 20, 8 << 20}, false});
+}
+
+TEST(SweepPlans, SuitTheChainAndTheDomain) {
+  using Blocking = cohort::detail::host::Blocking;
+  using testing::AllOf, testing::Each, testing::ElementsAre, testing::Field, testing::Gt,
+      testing::Lt;
+  const auto has = [](auto stages, bool is_shared) {
+    return AllOf(Field(&Blocking::stages, stages), Field(&Blocking::is_shared, is_shared));
+  };
+  EXPECT_THAT(passes_for(3000, 3000, 8), ElementsAre(has(8, false)));
+  EXPECT_THAT(passes_for(3000, 3000, 200), Each(has(AllOf(Gt(4), Lt(100)), false)));
+  EXPECT_THAT(passes_for(22, 200'000, 4), ElementsAre(has(4, true)));
+  EXPECT_THAT(passes_for(4, 4'000'000, 4), Each(has(1, false))) << "no row fits the cache";
+  EXPECT_THAT(passes_for(40, 2000, 8), Each(has(1, false))) << "all fits the cache";
 }
 
 }  // namespace

@@ -1,6 +1,10 @@
+# Blocks this small would not be swept otherwise.
+set(ENV{COHORT_SWEEP} thin)
+set(rank_counts 1 2 4 4)
+set(depths 1 1 1 7)
 foreach(program IN LISTS PROGRAMS)
-  foreach(ranks 1 2 4)
-    execute_process(COMMAND ${RUN} ${ranks} ${program} 101 60
+  foreach(ranks depth IN ZIP_LISTS rank_counts depths)
+    execute_process(COMMAND ${RUN} ${ranks} ${program} 101 60 ${depth}
                     OUTPUT_VARIABLE output COMMAND_ERROR_IS_FATAL ANY)
     message(STATUS "${output}")
     if(NOT output MATCHES "\n(total heat [1-9][^\n]*)\n$")

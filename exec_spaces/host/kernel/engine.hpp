@@ -24,6 +24,9 @@ Job prepare(const Policy& policy, const Functor& functor, const Adapter&... redu
   Job job{&Driver::code, &site, &functor, &reduction...};
   job.value_bytes = (Values<Functor, Adapter>{functor, reduction}.bytes() + ... + 0);
   if constexpr (Policy::impl_is_dynamic) job.chunk = policy.chunk_size();
+  if constexpr (requires { Functor::impl_points_per_step; }) {
+    job.pack_width = Functor::impl_points_per_step;
+  }
   if constexpr (LeaguePolicy<Policy>) {
     job.points = job.axes[0].extent = policy.league_size();
     job.team_size = policy.team_size();

@@ -87,7 +87,7 @@ struct Job {
 
   ScratchRequest scratch = {};
   std::uint16_t rank = 1;
-  /// The indices that each point of a range stands for, from axes[0].begin on; see vectorized().
+  /// In a kernel over packs, the indices along the fastest axis that each point stands for.
   std::uint16_t pack_width = 1;
   std::uint16_t left_is_fastest = 1;
   std::uint16_t is_tiled = 0;

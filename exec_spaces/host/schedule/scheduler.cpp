@@ -73,6 +73,7 @@ void Scheduler::work_on(std::uint64_t first_unit, std::uint64_t last_unit, Subto
   is_swept = true;
   unit_ = end_ = first_unit;
   piece_end_ = last_unit;
+  units_taken_ = last_unit - first_unit;
   subtotals_ = subtotals;
   work();
 }

@@ -169,7 +169,8 @@ class Planner {
         }
       }
       const double block = chain.block_of(least_forked_points * threads_);
-      if (chain.bytes_kept(block) <= usable * all_ * threads_) consider(in_shared_blocks, block, true);
+      if (chain.bytes_kept(block) <= usable * all_ * threads_)
+        consider(in_shared_blocks, block, true);
       if (chain.bytes_kept(0) > usable * all_ * threads_) break;
     }
     return best;

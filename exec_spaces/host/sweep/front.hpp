@@ -58,7 +58,8 @@ class Front {
   /// Says that the next part has run all that lies below the border's horizon.
   void pass_border() { has_passed_ = true; }
 
-  /// Moves on by `block` indices. It calls `run(stage, first, last)` for the points that this frees.
+  /// Moves on by `block` indices. It calls `run(stage, first, last)` for the points that this
+  /// frees.
   template <class Run>
   void advance(std::int64_t block, const Run& run) {
     lead_ = std::max(lead_, rear_) + block;

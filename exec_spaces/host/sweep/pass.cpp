@@ -98,7 +98,9 @@ class Pass {
     const Border last = border_before(part + 1);
     for (std::size_t k = 0; k != kernels_.size(); ++k) start_subtotals(k, part, first.cuts[k]);
     // Releases what this part has written to the acquire in await().
-    const auto tell_previous = [&] { has_left_border[part].word.store(1, std::memory_order_release); };
+    const auto tell_previous = [&] {
+      has_left_border[part].word.store(1, std::memory_order_release);
+    };
 
     Front front(axes_, reach_, first, last);
     bool has_told = false;
@@ -179,7 +181,8 @@ class Pass {
 
   void start_subtotals(std::size_t k, int part, std::uint64_t cut) const {
     const Kernel& kernel = kernels_[k];
-    if (kernel.reduces()) subtotals(kernel, part).start(kernel.job, divide_up(cut, kernel.plan.leaf));
+    if (kernel.reduces())
+      subtotals(kernel, part).start(kernel.job, divide_up(cut, kernel.plan.leaf));
   }
 
   void gather_subtotals(const Kernel& kernel) const {
@@ -199,10 +202,13 @@ class Pass {
 
 }  // namespace
 
-void run_pass(Instance& instance, std::span<const Stage> stages, std::int64_t reach,
-              const Blocking& blocking) {
-  instance.with_threads(
-      [&](const Instance::Hold& hold) { Pass(hold, stages, reach, blocking).run(); });
+void run_pass(Instance& instance, std::string_view label, std::span<const Stage> stages,
+              std::int64_t reach, const Blocking& blocking) {
+  std::uint64_t points = 0;
+  for (const Stage& stage : stages) points += stage.job().points;
+  instance.with_threads(label, points, [&](const Instance::Hold& hold) {
+    Pass(hold, stages, reach, blocking).run();
+  });
 }
 
 }  // namespace cohort::detail::host

@@ -5,13 +5,14 @@
 
 #include <cstdint>
 #include <span>
+#include <string_view>
 
 namespace cohort::detail::host {
 
 class Instance;
 
 /// Returns when all of `stages` have run, and their results are stored.
-void run_pass(Instance& instance, std::span<const Stage> stages, std::int64_t reach,
-              const Blocking& blocking);
+void run_pass(Instance& instance, std::string_view label, std::span<const Stage> stages,
+              std::int64_t reach, const Blocking& blocking);
 
 }  // namespace cohort::detail::host

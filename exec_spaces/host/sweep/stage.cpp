@@ -9,7 +9,9 @@
 namespace cohort::detail::host {
 namespace {
 
-const Axis& slowest_axis(const Job& job) { return job.axes[job.left_is_fastest ? job.rank - 1 : 0]; }
+const Axis& slowest_axis(const Job& job) {
+  return job.axes[job.left_is_fastest ? job.rank - 1 : 0];
+}
 
 /// Calls `copy`, and adds to `found` the allocation of each View that it copies.
 template <class Copy>
@@ -37,8 +39,8 @@ bool Stage::can_be(const Job& job) {
   const Axis axis = slowest_axis(job);
   if (own_launches != nullptr && own_launches->view().rank == 0) return false;
   return job.code->pattern != Pattern::scan && job.team_size == 0 && job.chunk == 0 &&
-         job.points != 0 && axis.extent != 0 && axis.begin > -farthest_index && axis.begin < farthest_index &&
-         axis.extent < farthest_index / job.pack_width;
+         job.points != 0 && axis.extent != 0 && axis.begin > -farthest_index &&
+         axis.begin < farthest_index && axis.extent < farthest_index / job.pack_width;
 }
 
 Stage::Stage(std::string_view label, const Job& job)
@@ -70,7 +72,7 @@ SlowAxis::SlowAxis(const Job& job, std::uint64_t step)
       step_(step),
       begin_(slowest_axis(job).begin),
       slab_(job.points / static_cast<std::uint64_t>(slowest_axis(job).extent)),
-      width_(job.pack_width) {}
+      width_(job.rank == 1 ? job.pack_width : 1) {}
 
 std::uint64_t SlowAxis::offset_of(std::int64_t index) const {
   return static_cast<std::uint64_t>(std::clamp(index, begin_, end()) - begin_);

@@ -2,6 +2,7 @@
 #include <cohort/core/error.hpp>
 #include <cohort/core/runtime/lifecycle.hpp>
 #include <cohort/core/runtime/settings.hpp>
+#include <cohort/core/tools/hooks.hpp>
 #include <cohort/exec_spaces/host/instance.hpp>
 #include <cohort/exec_spaces/host/sweep/pass.hpp>
 #include <cohort/exec_spaces/sweep.hpp>
@@ -10,6 +11,7 @@
 #include <cinttypes>
 #include <map>
 #include <memory>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -20,21 +22,37 @@ namespace {
 /// Threads on one core divide its caches.
 CacheSizes caches_of_a_thread(const Placement& placement) {
   const Cpus& homes = placement.homes();
-  const auto sharers = static_cast<std::size_t>(std::ranges::count(homes, homes[0].core, &Cpu::core));
+  const auto sharers =
+      static_cast<std::size_t>(std::ranges::count(homes, homes[0].core, &Cpu::core));
   return {cache_sizes().own / sharers, cache_sizes().shared / sharers};
+}
+
+/// Such as "sweep: flux, update". Tools and errors know a pass by this.
+std::string label_of(std::span<const Stage> stages) {
+  std::string label = "sweep:";
+  for (auto stage = stages.begin(); stage != stages.end(); ++stage) {
+    const bool is_new =
+        std::ranges::find(stages.begin(), stage, stage->label(), &Stage::label) == stage;
+    if (is_new && !stage->label().empty()) label.append(" ").append(stage->label()).append(",");
+  }
+  label.pop_back();
+  return label;
 }
 
 void run_stages(Instance& instance, std::span<const Stage> stages, std::int64_t reach,
                 bool is_thin) {
   const Placement& placement = instance.placement();
   const SweepTerms terms{reach, placement.threads(), caches_of_a_thread(placement), is_thin};
-  for (const Blocking& pass : plan_passes(stages, terms)) {
-    if (pass.stages == 1) {
-      instance.run(stages.front().label(), stages.front().job());
+  for (const Blocking& blocking : plan_passes(stages, terms)) {
+    const std::span<const Stage> pass = stages.first(blocking.stages);
+    stages = stages.subspan(pass.size());
+    const std::string label = label_of(pass);
+    const KernelScope scope(KernelKind::parallel_for, label, "", instance.id());
+    if (pass.size() == 1) {
+      instance.run(label, pass.front().job());
     } else {
-      run_pass(instance, stages.first(pass.stages), reach, pass);
+      run_pass(instance, label, pass, reach, blocking);
     }
-    stages = stages.subspan(pass.stages);
   }
 }
 
@@ -102,7 +120,8 @@ class Sweep final : public Recorder {
     std::map<const SharedAllocation*, int> references;
     for (const Stage& stage : stages_) {
       for (const SharedAllocation* array : stage.arrays()) {
-        if (array->bytes > cache_sizes().own && ++references[array] == array->use_count()) return true;
+        if (array->bytes > cache_sizes().own && ++references[array] == array->use_count())
+          return true;
       }
     }
     return false;
@@ -135,7 +154,8 @@ void sweep(const Handle& space, std::int64_t reach, const std::function<void()>&
 void check_sweep(std::int64_t reach) {
   require_running("start", "sweep");
   if (reach >= 0) return;
-  fail("A sweep's reach is %" PRId64 ". Give the distance between indices, which is 0 or more.", reach);
+  fail("A sweep's reach is %" PRId64 ". Give the distance between indices, which is 0 or more.",
+       reach);
 }
 
 }  // namespace cohort::detail
