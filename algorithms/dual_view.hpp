@@ -19,6 +19,10 @@ struct DualChanges {
   std::size_t count;
 };
 
+/// A space, or a View such as `t_dev` or `t_host`.
+template <class T>
+concept NamesSide = AnySpace<T> || AnyView<T>;
+
 }  // namespace detail
 
 /// Takes the template arguments of View. Say which side you wrote with modify, and sync before
@@ -94,7 +98,7 @@ class DualView : public ViewTraits<Data, Properties...> {
         newer_(other.newer_) {}
 
   /// 1 if `Space` names the device side and 0 if the host side.
-  template <AnySpace Space>
+  template <detail::NamesSide Space>
   COHORT_FUNCTION static constexpr int get_device_side() {
     if constexpr (MemorySpace<Space>) {
       return std::is_same_v<Space, typename traits::memory_space> ||
@@ -106,7 +110,7 @@ class DualView : public ViewTraits<Data, Properties...> {
 
   COHORT_FUNCTION const t_dev& view_device() const { return d_view; }
   COHORT_FUNCTION const decltype(h_view)& view_host() const { return h_view; }
-  template <AnySpace Space>
+  template <detail::NamesSide Space>
   COHORT_FUNCTION auto view() const {
     if constexpr (side_of<Space> == device_side) {
       return d_view;
@@ -116,7 +120,7 @@ class DualView : public ViewTraits<Data, Properties...> {
   }
 
   /// Throws if the other side holds changes that were never synchronised.
-  template <AnySpace Space>
+  template <detail::NamesSide Space>
   void modify() const {
     mark(side_of<Space>);
   }
@@ -126,7 +130,7 @@ class DualView : public ViewTraits<Data, Properties...> {
     if (newer_.is_allocated()) newer_() = {};
   }
 
-  template <AnySpace Space>
+  template <detail::NamesSide Space>
   bool need_sync() const {
     return is_stale(side_of<Space>);
   }
@@ -135,7 +139,7 @@ class DualView : public ViewTraits<Data, Properties...> {
 
   /// Brings one side up to date. Given an execution space, the copy is in its order and is not
   /// awaited.
-  template <AnySpace Space, ExecutionSpace... Execution>
+  template <detail::NamesSide Space, ExecutionSpace... Execution>
   void sync(const Execution&... space) const {
     update(side_of<Space>, space...);
   }
@@ -154,7 +158,7 @@ class DualView : public ViewTraits<Data, Properties...> {
     if (!on_host) sync_device();
     const auto* const before = d_view.data();
     detail::resize_view(d_view, shape...);
-    if (d_view.data() == before && h_view.is_allocated()) return sync_host();
+    if (d_view.data() == before && h_view.data() != nullptr) return sync_host();
     mirror_device<detail::Initialization::none>();
     if (d_view.data() != h_view.data()) cohort::deep_copy(h_view, d_view);
   }

@@ -25,7 +25,7 @@ COHORT_FUNCTION To with_rank(const From& from) {
     map.set_extent(r, from.extent(r));
     map.set_stride(r, r + 1 <= From::traits::rank ? from.stride(r) : 1);
   }
-  for (std::size_t r = 0; r != max_rank && from.is_allocated(); ++r) {
+  for (std::size_t r = 0; r != max_rank && from.data() != nullptr; ++r) {
     if (map.extent(r) != from.extent(r) ||
         (from.extent(r) > 1 && from.size() > 0 && map.stride(r) != from.stride(r))) {
       fail_anywhere(
@@ -109,7 +109,7 @@ class DynRankView : public detail::ViewWrapper<View<T*******, Properties...>> {
   template <class D, class... P>
     requires detail::SameElements<View<D, P...>, view_type>
   COHORT_FUNCTION operator View<D, P...>() const {
-    if (rank_ != ViewTraits<D, P...>::rank && this->is_allocated()) {
+    if (rank_ != ViewTraits<D, P...>::rank && this->data() != nullptr) {
       detail::fail_anywhere("A DynRankView converts only to a View of its own rank");
     }
     return detail::with_rank<View<D, P...>>(this->view_);
@@ -178,6 +178,10 @@ class DynRankView : public detail::ViewWrapper<View<T*******, Properties...>> {
         View<typename V::value_type*******, typename V::array_layout, typename V::device_type>>(
         other);
   }
+
+  /// Kokkos's names for view(), which has rank 7.
+  COHORT_FUNCTION const view_type& DownCast() const { return this->view(); }
+  COHORT_FUNCTION const view_type& ConstDownCast() const { return this->view(); }
 
  private:
   static constexpr bool last_is_contiguous = std::is_same_v<array_layout, LayoutRight>;

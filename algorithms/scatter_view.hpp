@@ -281,7 +281,7 @@ class ScatterView {
           view.label().c_str(), r);
     }
     const bool is_first = view.data() == first_.data();
-    if ((is_first && !duplicated) || !is_allocated()) return;
+    if ((is_first && !duplicated) || first_.data() == nullptr) return;
     const bool order = detail::first_is_fastest(first_);
     const detail::ElementsOf<View<D, P...>> out(view, order);
     const detail::ElementsOf<original_view_type> in(first_, order);
@@ -319,26 +319,31 @@ class ScatterView {
   /// Keeps what was contributed to the elements that remain. New ones hold Op's identity.
   template <detail::IndexLike... Extents>
   void resize(Extents... extents) {
+    if (has_extents(extents...)) return;
     const ScatterView old = *this;
     realloc(extents...);
-    if (!old.is_allocated()) return;
+    if (old.first_.data() == nullptr) return;
     old.contribute_into(old.first_);
     old.reset_except(old.first_);
     keep_common(old.first_, std::make_index_sequence<original_view_type::traits::rank>());
   }
+  /// Keeps its memory if that has these extents and is not shared.
   template <detail::IndexLike... Extents>
   void realloc(Extents... extents) {
+    if (can_reuse(extents...)) return reset();
     allocate(home_of(first_), first_.label(), Layout(extents...));
   }
 
-  /// Elements always start at the identity, whatever the options.
+  /// New elements start at the identity, whatever the options. WithoutInitializing only spares
+  /// realloc the reset of memory that it keeps.
   template <detail::ReshapeOptions Options, class... Extents>
   void resize(const Options& /*options*/, Extents... extents) {
     resize(extents...);
   }
   template <detail::ReshapeOptions Options, class... Extents>
   void realloc(const Options& /*options*/, Extents... extents) {
-    realloc(extents...);
+    constexpr auto how = decltype(detail::mirror_options(std::declval<Options>()))::initialization;
+    if (how != detail::Initialization::none || !can_reuse(extents...)) realloc(extents...);
   }
 
  private:
@@ -354,6 +359,20 @@ class ScatterView {
   }
 
   int copies() const { return static_cast<int>(tokens_.size()); }
+
+  template <class... Extents>
+  bool has_extents(Extents... extents) const {
+    const original_view_type shape(static_cast<T*>(nullptr), Layout(extents...));
+    bool same = is_allocated();
+    for (std::size_t r = 0; r != original_view_type::traits::rank; ++r) {
+      same = same && shape.extent(r) == first_.extent(r);
+    }
+    return same;
+  }
+  template <class... Extents>
+  bool can_reuse(Extents... extents) const {
+    return first_.use_count() == 1 && has_extents(extents...);
+  }
 
   void allocate(const execution_space& space, const std::string& label, const Layout& layout) {
     const original_view_type shape(static_cast<T*>(nullptr), layout);

@@ -222,8 +222,9 @@ class UnorderedMap {
   }
 
   /// Moves the entries to a table with room for `capacity_hint`, or for all of them. Indices
-  /// change, and earlier copies of the map keep the old table.
-  bool rehash(std::size_t capacity_hint = 0) {
+  /// change, and earlier copies of the map keep the old table. Kokkos's second argument says
+  /// whether an insert may fail before the map is full, which here it never does.
+  bool rehash(std::size_t capacity_hint = 0, bool /*bounded_insert*/ = true) {
     if constexpr (is_insertable_map) {
       // Values such as Views count their owners, which they do only outside kernels.
       constexpr bool in_kernel =

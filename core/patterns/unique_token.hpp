@@ -39,7 +39,7 @@ class HostTokens {
       COHORT_IF_ON_HOST((index = whole_rank(rank_key);))
     }
     auto value = static_cast<int>(index < unsigned(size_) ? index : index % unsigned(size_));
-    if (!held_.is_allocated()) return value;
+    if (held_.data() == nullptr) return value;
     while (cohort::atomic_load(&held_(value, 0)) != 0 ||
            cohort::atomic_exchange(&held_(value, 0), 1) != 0) {
       value = value + 1 == size_ ? 0 : value + 1;
@@ -49,7 +49,7 @@ class HostTokens {
   }
 
   COHORT_FUNCTION void release(int value) const noexcept {
-    if (!held_.is_allocated()) return;
+    if (held_.data() == nullptr) return;
     cohort::memory_fence();
     cohort::atomic_store(&held_(value, 0), 0);
   }

@@ -3,6 +3,7 @@
 
 #include <cohort/config.hpp>
 #include <cohort/core/runtime/settings.hpp>
+#include <cohort/core/tools/hooks.hpp>
 
 #include <functional>
 #include <iosfwd>
@@ -39,7 +40,7 @@ class [[nodiscard]] ScopeGuard {
 };
 
 /// Waits for the work of every instance of every space, and throws what that work threw.
-void fence(std::string_view label = "cohort::fence");
+void fence(std::string_view label = detail::unnamed_global_fence);
 
 /// Has finalize() call `hook`, last in, first out, while Cohort still works. A hook may launch
 /// kernels, free Views and add hooks. `name` identifies it if it throws.

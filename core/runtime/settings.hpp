@@ -112,7 +112,7 @@ class InitializationSettings {
     return *this;                                   \
   }                                                 \
   bool has_##name() const { return has_##name##_; } \
-  const Type& get_##name() const { return values_.name; }
+  Type get_##name() const { return values_.name; }
   COHORT_SETTINGS(COHORT_ACCESSORS)
 #undef COHORT_ACCESSORS
 

@@ -32,6 +32,8 @@ constexpr endFunction EventSet::* kernel_ends[] = {
 /// Tools tell the library's own kernels and fences from the program's by how their labels begin.
 std::string label_for_callbacks(const std::string& label) {
   constexpr std::string_view own = "cohort::";
+  if (label == unnamed_global_fence) return "Kokkos::fence: Unnamed Global Fence";
+  if (label == unnamed_instance_fence) return "Kokkos::fence: Unnamed Instance Fence";
   return label.starts_with(own) ? "Kokkos::" + label.substr(own.size()) : label;
 }
 

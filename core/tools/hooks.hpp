@@ -29,6 +29,10 @@ enum class EventKind {
 };
 using KernelKind = EventKind;
 
+/// The labels of fences that the program gave none.
+inline constexpr std::string_view unnamed_global_fence = "cohort::fence";
+inline constexpr std::string_view unnamed_instance_fence = "cohort::instance::fence";
+
 /// Kokkos Tools number the kinds of execution space by their position here. The last number is for
 /// one that they do not know, which can only be this build's device.
 inline constexpr std::string_view device_type_names[] = {

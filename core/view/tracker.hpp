@@ -82,6 +82,7 @@ class Tracker {
     return Tracker(bits);
   }
 
+  COHORT_FUNCTION constexpr bool is_empty() const { return (bits_ & ~borrowed) == 0; }
   std::size_t bytes() const { return allocation() != nullptr ? allocation()->bytes : 0; }
   void mark_for_ranks() const { allocation()->is_for_ranks = true; }
   int gpu() const { return allocation() != nullptr ? allocation()->gpu : any_gpu; }

@@ -248,7 +248,10 @@ class View : public ViewTraits<Data, Properties...> {
   COHORT_FUNCTION array_layout layout() const { return map_.layout(); }
 
   COHORT_FORCEINLINE_FUNCTION constexpr pointer_type data() const { return data_; }
-  COHORT_FUNCTION constexpr bool is_allocated() const { return data_ != nullptr; }
+  /// Also true of a View that was allocated with no elements, whose data() is null.
+  COHORT_FUNCTION constexpr bool is_allocated() const {
+    return data_ != nullptr || !tracker_.is_empty();
+  }
   COHORT_FUNCTION int use_count() const { return tracker_.use_count(); }
   std::string label() const { return tracker_.label(); }
 

@@ -63,7 +63,7 @@ class SpaceBase {
 #endif
 
   /// Waits for this instance's work, and throws if any of it failed.
-  void fence(std::string_view label = "cohort::fence") const {
+  void fence(std::string_view label = unnamed_instance_fence) const {
     const FenceScope scope(label, tool_device_id(static_cast<const Self&>(*this)));
     handle_.fence();
   }

@@ -1,6 +1,7 @@
 // What a program holds of a host instance, whichever space it belongs to.
 #pragma once
 
+#include <cohort/core/tools/hooks.hpp>
 #include <cohort/core/view/tracker.hpp>
 
 #include <cstddef>
@@ -48,7 +49,7 @@ class Handle {
   int concurrency() const;
 
   /// Waits for this instance's work, and throws the first exception that queued work threw.
-  void fence(std::string_view label = "cohort::host::fence") const;
+  void fence(std::string_view label = unnamed_instance_fence) const;
 
   void print_configuration(std::ostream& out, bool verbose = false) const;
 

@@ -1,5 +1,6 @@
 // The containers that only Kokkos programs have.
 #include <KokkosExp_InterOp.hpp>
+#include <Kokkos_Bitset.hpp>
 #include <Kokkos_DualView.hpp>
 #include <Kokkos_DynRankView.hpp>
 #include <Kokkos_DynamicView.hpp>
@@ -239,7 +240,8 @@ TEST(BinSort, LeavesAnEmptyViewAlone) {
 
 TEST(UnorderedMap, TakesTheCapacityOfWhatIsCopiedIn) {
   using Map = Kokkos::UnorderedMap<int, int, Kokkos::Serial>;
-  const Map from(1000);
+  Map from;
+  from.rehash(1000, false);
   from.insert(5, 50);
   Map to;
   const Map earlier = to;
@@ -248,6 +250,47 @@ TEST(UnorderedMap, TakesTheCapacityOfWhatIsCopiedIn) {
   EXPECT_EQ(to.value_at(to.find(5)), 50);
   EXPECT_THAT([&] { Kokkos::deep_copy(earlier, from); },
               ThrowsMessage<std::exception>(HasSubstr("capacity")));
+}
+
+// As on an MPI rank that has no particles.
+TEST(NoElements, IsStillAnAllocation) {
+  const Kokkos::View<int*, Space> view("view", 0);
+  EXPECT_TRUE(view.is_allocated());
+  EXPECT_TRUE(Kokkos::subview(view, Kokkos::ALL).is_allocated());
+  EXPECT_TRUE(Kokkos::Bitset<Space>(0).is_allocated());
+  EXPECT_FALSE(Kokkos::Bitset<Space>().is_allocated());
+
+  Kokkos::DualView<int**, Space> dual("dual", 0, 2);
+  EXPECT_TRUE(dual.is_allocated());
+  dual.resize(0, 5);
+  EXPECT_EQ(dual.view_host().extent(1), 5);
+}
+
+TEST(DualView, TakesTheTypeOfASideForThatSide) {
+  using Dual = Kokkos::DualView<int*, Space>;
+  const Dual dual("dual", 1);
+  dual.view<Dual::t_host>()(0) = 4;
+  dual.modify<Dual::t_host>();
+  dual.sync<Dual::t_dev>();
+  EXPECT_THAT(contents(dual.view_device()), ElementsAre(4));
+}
+
+TEST(ScatterView, KeepsItsMemoryForTheSameExtentsUnlessThatIsShared) {
+  Kokkos::Experimental::ScatterView<int*, Kokkos::LayoutRight, Kokkos::DefaultHostExecutionSpace>
+      scatter("scatter", 2);
+  const int* const memory = scatter.subview().data();
+  scatter.subview()(1) = 5;
+  scatter.resize(2);
+  EXPECT_THAT(contents(scatter.subview()), ElementsAre(0, 5));
+  scatter.realloc(2);
+  EXPECT_THAT(contents(scatter.subview()), ElementsAre(0, 0));
+  EXPECT_EQ(scatter.subview().data(), memory);
+
+  const auto shared = scatter.subview();
+  shared(0) = 6;
+  scatter.realloc(2);
+  EXPECT_THAT(contents(scatter.subview()), ElementsAre(0, 0));
+  EXPECT_EQ(shared(0), 6);
 }
 
 // Programs name these types.
@@ -265,6 +308,7 @@ static_assert(std::is_same_v<decltype(Scatter().access()),
                              Kokkos::Experimental::ScatterAccess<
                                  int*, Sum, Space, Kokkos::LayoutLeft, Shared, Atomic, Atomic>>);
 
+static_assert(std::remove_cvref_t<decltype(Kokkos::DynRankView<int>().ConstDownCast())>::rank == 7);
 static_assert(std::is_same_v<Kokkos::Subdynrankview<Kokkos::DynRankView<int>, int>::array_layout,
                              Kokkos::LayoutStride>);
 static_assert(

@@ -197,6 +197,19 @@ TEST(Sections, ShowCallbacksEveryStartAndStop) {
   EXPECT_THAT(heard, ElementsAre("stop", "start", "start", "stop"));
 }
 
+TEST(Fences, WithoutALabelHaveKokkossNames) {
+  const Kokkos::ScopeGuard guard;
+  heard.clear();
+  Tools::set_begin_fence_callback(
+      [](const char* name, uint32_t /*device*/, uint64_t* /*id*/) { heard.emplace_back(name); });
+  Kokkos::fence();
+  Kokkos::Serial().fence();
+  Kokkos::DefaultExecutionSpace().fence();
+  Tools::set_callbacks({});
+  EXPECT_THAT(heard, ElementsAre(HasSubstr("Unnamed Global"), HasSubstr("Unnamed Instance"),
+                                 HasSubstr("Unnamed Instance")));
+}
+
 TEST(Tuning, KeepsTheProposedValueAndSaysSo) {
   const Kokkos::ScopeGuard guard;
   testing::internal::CaptureStderr();

@@ -74,7 +74,7 @@ struct TransposeRow {
         fail_anywhere("Only a square Crs can be transposed: each entry must be a row's number");
       }
       const auto place = cohort::atomic_fetch_inc(&counts(column));
-      if (out.entries.is_allocated()) {
+      if (out.entries.data() != nullptr) {
         out.entries(out.row_map(column) + place) = static_cast<typename Graph::data_type>(row);
       }
     }
