@@ -31,6 +31,7 @@ struct SplitMix {
 };
 
 struct XorShift64 {
+  static constexpr int bits = 64;
   std::uint64_t state;
 
   /// Zero is the one state that the recurrence never leaves.
@@ -41,6 +42,8 @@ struct XorShift64 {
   /// Leaps to an unrelated part of the sequence. An odd factor cannot make the state zero.
   COHORT_FUNCTION void leap() { state *= SplitMix::step; }
 
+  COHORT_FUNCTION void operator^=(const XorShift64& other) { state ^= other.state; }
+
   COHORT_FUNCTION std::uint64_t next() {
     state ^= state >> 12;
     state ^= state << 25;
@@ -50,6 +53,7 @@ struct XorShift64 {
 };
 
 struct XorShift1024 {
+  static constexpr int bits = 1024;
   std::uint64_t words[16];
   unsigned position;
 
@@ -61,6 +65,11 @@ struct XorShift1024 {
 
   COHORT_FUNCTION void leap() {
     for (std::uint64_t& word : words) word *= SplitMix::step;
+  }
+
+  COHORT_FUNCTION void operator^=(const XorShift1024& other) {
+    for (unsigned k = 0; k < 16; ++k)
+      words[(position + k) % 16] ^= other.words[(other.position + k) % 16];
   }
 
   COHORT_FUNCTION std::uint64_t next() {

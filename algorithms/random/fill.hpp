@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cohort/algorithms/random/generators.hpp>
+#include <cohort/algorithms/random/stream_fill.hpp>
 #include <cohort/algorithms/std/executor.hpp>
 #include <cohort/core/utility/elements.hpp>
 
@@ -11,7 +12,8 @@
 namespace cohort {
 namespace detail {
 
-/// Each element has a stream of its own, so it does not matter which thread draws it.
+/// For fills that cannot draw from the pool's states. Each element has a stream of its own, so it
+/// does not matter which thread draws it.
 template <class T, class Generator>
 struct Deviate {
   std::uint64_t key;
@@ -36,10 +38,18 @@ concept Fillable = requires(const V& view) {
   typename V::traits;
 };
 
+/// Whether a fill can draw from the pool's own states. Only there does Kokkos have numbers to
+/// match.
+template <class Space, class Pool, class T>
+concept CanFillFromStream =
+    LinearEngine<typename Pool::generator_type::engine_type> && (Arithmetic<T> || is_complex<T>) &&
+    (std::is_same_v<Space, typename Pool::execution_space> ||
+     (Space::runs_on_host && Pool::execution_space::runs_on_host));
+
 }  // namespace detail
 
-/// Fills `view` from [start, end), in the order of `space`'s other work. The values, taken in the
-/// order of memory, depend only on the pool's seed and on how many fills it has served.
+/// Fills `view` from [start, end), in the order of `space`'s other work. The values do not depend
+/// on the number of threads.
 template <ExecutionSpace Space, detail::Fillable V, class Pool>
 void fill_random(const Space& space, const V& view, const Pool& pool,
                  typename V::const_value_type start, typename V::const_value_type end) {
@@ -50,15 +60,22 @@ void fill_random(const Space& space, const V& view, const Pool& pool,
       detail::fail("fill_random: the range for \"%s\" ends before it starts", view.label().c_str());
   }
   const auto run = detail::executor(space, "cohort::fill_random");
-  const detail::Deviate<typename V::value_type, typename Pool::generator_type> deviates{
-      pool.take_key(), start, end};
-  const detail::ElementsOf<V> out(view, detail::first_is_fastest(view));
-  const auto n = static_cast<detail::Position>(view.is_allocated() ? out.size() : 0);
-  if (out.packed()) {
-    run.visit(n, detail::mapped(detail::Assign{}, out.data(), deviates));
-  } else {
+  using T = typename V::value_type;
+  constexpr bool can_stream = detail::CanFillFromStream<Space, Pool, T>;
+  bool streams = false;
+  if constexpr (can_stream) streams = pool.impl_lends_first_state(space);
+  // Kokkos draws for the last index fastest, in any layout.
+  const detail::ElementsOf<V> elements(view, !streams && detail::first_is_fastest(view));
+  const auto n = static_cast<detail::Position>(view.is_allocated() ? elements.size() : 0);
+  const auto fill = [&]<class Out>(const Out& out) {
+    if constexpr (can_stream) {
+      if (streams)
+        return detail::fill_from_stream(run, pool, detail::Draws<Out, T>{out, n, start, end});
+    }
+    const detail::Deviate<T, typename Pool::generator_type> deviates{pool.take_key(), start, end};
     run.visit(n, detail::mapped(detail::Assign{}, out, deviates));
-  }
+  };
+  elements.packed() ? fill(elements.data()) : fill(elements);
   detail::keep_alive(space, view.impl_track());
 }
 

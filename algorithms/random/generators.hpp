@@ -1,4 +1,5 @@
-// Generators, which turn an engine's bits into uniform and normal deviates.
+// Generators, which turn an engine's bits into uniform and normal deviates. They do it as Kokkos
+// 5.0 does, to the bit, so that programs can check their stored results.
 #pragma once
 
 #include <cohort/algorithms/random/engines.hpp>
@@ -28,76 +29,83 @@ class Deviates {
   COHORT_FUNCTION explicit Deviates(const Engine& engine, int state_index = 0)
       : engine_(engine), state_index_(state_index) {}
 
-  /// The top of 64 bits times the range, whose bias is below 2^-32.
-  COHORT_FUNCTION std::uint32_t urand(std::uint32_t range = MAX_URAND) {
-    const std::uint64_t bits = engine_.next();
-    return static_cast<std::uint32_t>(
-        ((bits >> 32) * range + ((bits & 0xffffffffU) * range >> 32)) >> 32);
-  }
-  /// Lemire's method, which rejects the few products that would bias the result.
-  COHORT_FUNCTION std::uint64_t urand64(std::uint64_t range = MAX_URAND64) {
-    __extension__ using Product = unsigned __int128;
-    while (true) {
-      const Product product = static_cast<Product>(engine_.next()) * range;
-      const auto low = static_cast<std::uint64_t>(product);
-      if (low >= range || low >= (0 - range) % range)
-        return static_cast<std::uint64_t>(product >> 64);
-    }
-  }
-  COHORT_FUNCTION std::uint32_t urand(std::uint32_t start, std::uint32_t end) {
-    return between(start, end);
-  }
-  COHORT_FUNCTION std::uint64_t urand64(std::uint64_t start, std::uint64_t end) {
-    return between(start, end);
-  }
+  COHORT_FUNCTION std::uint32_t urand() { return static_cast<std::uint32_t>(engine_.next() >> 16); }
+  COHORT_FUNCTION std::uint64_t urand64() { return engine_.next() - 1; }
+  COHORT_FUNCTION int rand() { return static_cast<int>(urand() / 2); }
+  COHORT_FUNCTION std::int64_t rand64() { return static_cast<std::int64_t>(urand64() / 2); }
+  COHORT_FUNCTION float frand() { return below_one<float>(); }
+  COHORT_FUNCTION double drand() { return below_one<double>(); }
 
-#define COHORT_UNIFORM(name, T, max)                                     \
-  COHORT_FUNCTION T name(T range = max) { return between(T{0}, range); } \
+#define COHORT_UNIFORM(name, T)                                    \
+  COHORT_FUNCTION T name(T range) { return between(T{0}, range); } \
   COHORT_FUNCTION T name(T start, T end) { return between(start, end); }
-  COHORT_UNIFORM(rand, int, MAX_RAND)
-  COHORT_UNIFORM(rand64, std::int64_t, MAX_RAND64)
-  COHORT_UNIFORM(frand, float, 1)
-  COHORT_UNIFORM(drand, double, 1)
+  COHORT_UNIFORM(urand, std::uint32_t)
+  COHORT_UNIFORM(urand64, std::uint64_t)
+  COHORT_UNIFORM(rand, int)
+  COHORT_UNIFORM(rand64, std::int64_t)
+  COHORT_UNIFORM(frand, float)
+  COHORT_UNIFORM(drand, double)
 #undef COHORT_UNIFORM
 
-  /// By Marsaglia's polar method.
-  COHORT_FUNCTION double normal(double mean = 0, double deviation = 1) {
-    while (true) {
-      const double x = drand(-1, 1);
-      const double y = drand(-1, 1);
-      const double square = x * x + y * y;
-      if (square < 1 && square > 0)
-        return mean + deviation * x * std::sqrt(-2 * std::log(square) / square);
-    }
+  /// By the Box-Muller transform.
+  COHORT_FUNCTION double normal() {
+    const double radius = std::sqrt(-2 * std::log(cohort::max(drand(), 0x1p-64)));
+    return radius * std::cos(drand() * (2 * numbers::pi));
   }
+  COHORT_FUNCTION double normal(double mean, double deviation = 1) {
+    return mean + normal() * deviation;
+  }
+
+  COHORT_FUNCTION Engine& impl_engine() { return engine_; }
 
  private:
   template <class>
   friend class RandomPool;
 
+  /// The remainder of a draw. Draws from the last, incomplete multiple of the range would bias it.
   template <std::integral T>
   COHORT_FUNCTION T between(T start, T end) {
     using Unsigned = std::make_unsigned_t<T>;
     const Unsigned range =
-        end < start ? 0 : static_cast<Unsigned>(end) - static_cast<Unsigned>(start);
-    if constexpr (sizeof(T) == 8) {
-      return static_cast<T>(static_cast<Unsigned>(start) + urand64(range));
-    } else {
-      return static_cast<T>(static_cast<Unsigned>(start) + urand(range));
+        end > start ? static_cast<Unsigned>(end) - static_cast<Unsigned>(start) : 1;
+    constexpr Unsigned most = sizeof(T) == 8 ? finite_max_v<T> - 1 : finite_max_v<T>;
+    // A signed type draws one bit less, if that covers the range.
+    const int dropped = std::is_signed_v<T> && range <= most ? 1 : 0;
+    const Unsigned limit = dropped == 1 || std::is_unsigned_v<T> ? most : finite_max_v<Unsigned>;
+    while (true) {
+      const Unsigned bits = static_cast<Unsigned>(sizeof(T) == 8 ? urand64() : urand()) >> dropped;
+      const Unsigned offset = bits % range;
+      // The first test usually decides, without waiting for the division.
+      if (bits <= limit - range || range > limit || bits - offset <= limit - range)
+        return static_cast<T>(static_cast<Unsigned>(start) + offset);
     }
   }
 
-  /// From 63 bits even for a float, so that zero is too rare to break a log(). A value that
-  /// rounding took out of the range is replaced.
+  /// From 64 bits even for a float, so that zero is too rare to break a log().
+  template <std::floating_point T>
+  COHORT_FUNCTION T unit() {
+    return static_cast<T>(urand64()) * static_cast<T>(0x1p-64);
+  }
+
+  template <std::floating_point T>
+  COHORT_FUNCTION T below_one() {
+    return cohort::min(unit<T>(), 1 - epsilon_v<T> / 2);
+  }
+
+  /// start + (end - start) * unit. The powers of two change no bit of that. They keep the
+  /// difference from overflowing, and leave only exact products for a compiler to fuse with a sum.
   template <std::floating_point T>
   COHORT_FUNCTION T between(T start, T end) {
-    const T unit =
-        static_cast<T>(static_cast<std::int64_t>(engine_.next() >> 1)) * static_cast<T>(0x1p-63);
-    const T value = start * (1 - unit) + end * unit;  // end - start could overflow.
-    const T middle = start / 2 + end / 2;
-    const T inside = middle == end ? start : middle;
-    return (start < end ? start <= value && value < end : end < value && value <= start) ? value
-                                                                                         : inside;
+    const T value = ((end / 2 - start / 2) * (unit<T>() / 4) * 4 + start / 2) * 2;
+    // Rounding may take that out of the range. With no branch here, loops of draws vectorise.
+    const T up = std::copysign(T{1}, end / 2 - start / 2);
+    const auto if_inside = [=](T x, T otherwise) {
+      using Word = hardware::Word<T>;
+      const Word mask = Word{0} - ((start * up <= x * up) & (x * up < end * up));
+      return from_word<T>((to_word(x) & mask) | (to_word(otherwise) & ~mask));
+    };
+    const T last = end - up * cohort::abs(end) * epsilon_v<T>;
+    return if_inside(value, if_inside(last, start));
   }
 
   Engine engine_;
@@ -148,7 +156,19 @@ struct rand<Generator, T> {
     if constexpr (std::is_floating_point_v<T>) return 1;
     return sizeof(T) == 8 ? finite_max_v<T> - 1 : finite_max_v<T>;
   }
-  COHORT_FUNCTION static T draw(Generator& generator, T range = max()) {
+  COHORT_FUNCTION static T draw(Generator& generator) {
+    if constexpr (std::is_floating_point_v<T>) {
+      return std::is_same_v<T, float> ? static_cast<T>(generator.frand())
+                                      : static_cast<T>(generator.drand());
+    } else if constexpr (sizeof(T) == 8) {
+      return static_cast<T>(std::is_signed_v<T> ? generator.rand64() : generator.urand64());
+    } else if constexpr (std::is_signed_v<T>) {
+      return static_cast<T>(generator.rand() & max());
+    } else {
+      return static_cast<T>(generator.urand() & max());
+    }
+  }
+  COHORT_FUNCTION static T draw(Generator& generator, T range) {
     return draw(generator, T{0}, range);
   }
   COHORT_FUNCTION static T draw(Generator& generator, T start, T end) {

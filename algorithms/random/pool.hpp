@@ -3,6 +3,7 @@
 
 #include <cohort/algorithms/containers/rank_slots.hpp>
 #include <cohort/algorithms/random/generators.hpp>
+#include <cohort/algorithms/random/jump.hpp>
 #include <cohort/algorithms/std/executor.hpp>
 #include <cohort/cohort.hpp>
 
@@ -18,9 +19,52 @@ struct alignas(on_host ? 128 : alignof(Engine)) PooledState {
   Engine engine;
 };
 
+/// Seeds XorShift states as Kokkos does: one after another, from a generator that starts at the
+/// seed.
+template <class State>
+struct SeedInTurn {
+  using Engine = decltype(State::engine);
+  static constexpr int steps_per_state = Engine::bits / 16;
+
+  State* states;
+  Position count;
+  XorShift64 source;
+  StreamBlocks<XorShift64> blocks;
+
+  /// The states are those of a larger pool, from `first` on.
+  SeedInTurn(State* all, Position n, std::uint64_t seed, std::uint64_t first, bool on_host)
+      : states(all),
+        count(n),
+        source{seed == 0 ? 1318319 : seed},
+        blocks(n * steps_per_state, n, on_host) {
+    for (int step = 0; step != 17; ++step) source.next();
+    for (int k = cohort::countr_zero(unsigned{steps_per_state}); first != 0; first /= 2, ++k) {
+      if (first % 2 == 1) source = Jump<XorShift64>::by_power_of_two(k)(source);
+    }
+  }
+
+  COHORT_FUNCTION void operator[](Position block) const {
+    Deviates<XorShift64> generator(blocks.start_of(block, source));
+    const auto word = [&] {
+      std::uint64_t bits = 0;
+      for (int k = 0; k != 64; k += 16) bits |= std::uint64_t(generator.rand() & 0xffff) << k;
+      return bits;
+    };
+    const auto length = static_cast<Position>(blocks.length()) / steps_per_state;
+    for (Position i = block * length; i < cohort::min(count, (block + 1) * length); ++i) {
+      Engine& engine = states[i].engine = {};
+      if constexpr (Engine::bits == 64) {
+        engine = XorShift64::seeded(word());
+      } else {
+        for (std::uint64_t& each : engine.words) each = word();
+      }
+    }
+  }
+};
+
 /// The `numbered` states take the streams from `first` on. The others take private ones.
 template <class State>
-struct SeedState {
+struct SeedByHash {
   State* states;
   std::uint64_t key;
   std::uint64_t first;
@@ -80,7 +124,7 @@ class RandomPool {
     } else {
       state(0);  // Stops at an unseeded pool.
       const int index = tokens_.acquire();
-      return Generator(state(index), index);
+      return Generator(lent_state(index), index);
     }
   }
   /// The generator at `index`, which the caller must keep from other threads.
@@ -91,6 +135,15 @@ class RandomPool {
     const int index = generator.state_index_;
     (index < 0 ? state(~index) : lent_state(index)) = generator.engine_;
     if (index >= 0) tokens_.release(index);
+  }
+
+  /// Whether a kernel of one iteration on `space` may call impl_first_state.
+  template <class Space>
+  bool impl_lends_first_state(const Space& space) const {
+    return has_default_instance_ && space == Space();
+  }
+  COHORT_FUNCTION Generator impl_first_state() const {
+    return execution_space::runs_on_host ? get_state() : get_state(0);
   }
 
   /// A key that depends only on the seed and on how many were taken before it.
@@ -118,7 +171,7 @@ class RandomPool {
       if (__builtin_expect(index < tokens_.size(), 1)) return states_(index).engine;
       return static_cast<State*>(tokens_[index].payload())->engine;
     } else {
-      return state(index);
+      return state(index + 1);  // The first is kept for fills.
     }
   }
 
@@ -137,13 +190,21 @@ class RandomPool {
     tokens_ = Tokens(space);
     key_ = View<std::uint64_t, HostSpace>(view_alloc(WithoutInitializing, "RandomPool::key"));
     key_() = SplitMix::hash(seed);
-    const auto count =
-        cohort::max(static_cast<Position>(num_states), static_cast<Position>(tokens_.size()));
+    has_default_instance_ = space == execution_space();
+    const auto numbered = static_cast<Position>(num_states);
+    const Position count = cohort::max<Position>(
+        numbered, static_cast<Position>(tokens_.size()) + (execution_space::runs_on_host ? 0 : 1));
     states_ = View<State*, device_type>(
         view_alloc(space, WithoutInitializing, "RandomPool::states"), count);
-    detail::executor(space, "cohort::RandomPool")
-        .visit(count,
-               SeedState<State>{states_.data(), take_key(), first_stream, num_states, private_key});
+    const auto run = detail::executor(space, "cohort::RandomPool");
+    const SeedByHash<State> by_hash{states_.data(), take_key(), first_stream, num_states,
+                                    private_key};
+    if (!LinearEngine<Engine> || private_key != 0) run.visit(count, by_hash);
+    if constexpr (LinearEngine<Engine>) {
+      const SeedInTurn<State> in_turn(states_.data(), private_key != 0 ? numbered : count, seed,
+                                      first_stream, run.on_host);
+      run.visit(in_turn.blocks.count(), in_turn);
+    }
     detail::keep_alive(space, states_.impl_track());
     key_() += private_key;
     spare_key_ = SplitMix::hash(~key_());
@@ -152,7 +213,8 @@ class RandomPool {
   Tokens tokens_{Absent()};  ///< An unseeded pool may be made before initialize().
   View<State*, device_type> states_;
   View<std::uint64_t, HostSpace> key_;
-  std::uint64_t spare_key_ = 0;  ///< Seeds the states of spare slots.
+  std::uint64_t spare_key_ = 0;        ///< Seeds the states of spare slots.
+  bool has_default_instance_ = false;  ///< Whether that is where the states were seeded.
 };
 
 }  // namespace detail

@@ -190,6 +190,50 @@ TYPED_TEST(Random, FillCoversExactlyItsViewAndMovesOn) {
   EXPECT_EQ(changed, 3 * 5 * 7);
 }
 
+/// Long enough for threads to share, and with a range that makes draws skip many steps.
+template <template <class> class Pool, class Space, class T>
+void expect_fill_to_continue_first_generator(int n, T start, T end) {
+  const Pool<Space> pool(3);
+  const cohort::View<T*, Space> view("view", n);
+  auto generator = Pool<Host>(3).get_state(0);
+  for (int round = 0; round != 2; ++round) {
+    cohort::fill_random(view, pool, start, end);
+    for (const T value : download(view))
+      ASSERT_EQ(value, (cohort::rand<decltype(generator), T>::draw(generator, start, end)));
+  }
+}
+
+TYPED_TEST(Random, FillsContinueTheFirstGenerator) {
+  expect_fill_to_continue_first_generator<cohort::Random_XorShift64_Pool, TypeParam>(30'001, -1.1F,
+                                                                                     3.3F);
+  expect_fill_to_continue_first_generator<cohort::Random_XorShift64_Pool, TypeParam>(40'001, 5,
+                                                                                     1'200'000'000);
+  expect_fill_to_continue_first_generator<cohort::Random_XorShift1024_Pool, TypeParam>(140'001,
+                                                                                       -1.0, 2.0);
+}
+
+TEST(HostRandom, XorShiftPoolsGiveKokkosNumbers) {
+  auto generator = cohort::Random_XorShift64_Pool<Host>(12345).get_state(0);
+  EXPECT_EQ(generator.urand(), 187543759U);
+  EXPECT_EQ(generator.urand64(), 1503290412936721775U);
+  EXPECT_EQ(generator.rand(-5, 1200000000), 892835080);
+  EXPECT_EQ(generator.rand64(1000), 579);
+  EXPECT_EQ(generator.frand(-1, 3), 1.6238219738006592F);
+  EXPECT_EQ(generator.drand(-1.1, 3.3), -0.22374117727484999);
+  EXPECT_DOUBLE_EQ(generator.normal(1, 2), 4.965916471975623);
+
+  const cohort::Random_XorShift1024_Pool<Host> pool(0);
+  const cohort::View<int**, cohort::LayoutLeft, Host> view("view", 2, 2);
+  cohort::fill_random(view, pool, 1000);
+  EXPECT_EQ(std::vector(view.data(), view.data() + 4), (std::vector{549, 191, 505, 733}));
+  EXPECT_EQ(pool.get_state().urand(), 222123526U);
+}
+
+TEST(HostRandom, XorShiftPoolsSplitTheStreamsOfOneSeed) {
+  using Pool = cohort::Random_XorShift1024_Pool<Host>;
+  EXPECT_EQ(Pool(7, 299, 2).get_state(1).urand64(), Pool(7, 301).get_state(300).urand64());
+}
+
 TEST(HostRandom, FillsComplexNumbers) {
   std::vector<double> parts;
   for (const auto z : filled<cohort::complex<double>>(Host(), 2, 1, {0, 10}, {1, 11})) {
