@@ -137,12 +137,12 @@ int main(int argc, char** argv) {
     compare(argv[1], std::stoi(argv[2]), argc > 3 ? std::stoi(argv[3]) : 1);
     return 0;
   }
-  for (const int side : {30, 200, 500, 1500, 4000}) compare("jacobi", side, 8);
+  for (const int side : {30, 200, 370, 500, 1500, 4000}) compare("jacobi", side, 8);
   compare("jacobi", 4000, 2);
   compare("jacobi", 3000, 64);
   compare("strip", 400'000, 8);
-  for (const int side : {12, 40, 100, 250}) compare("fluxes", side, 3);
+  for (const int side : {12, 40, 60, 100, 130, 250}) compare("fluxes", side, 3);
   compare("fluxes", 250, 1);
-  for (const int size : {1000, 40'000, 500'000, 1 << 24}) compare("vectors", size, 1);
+  for (const int size : {1000, 40'000, 140'000, 500'000, 1 << 24}) compare("vectors", size, 1);
   compare("norm", 1 << 24, 1);
 }

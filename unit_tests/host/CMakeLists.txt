@@ -10,10 +10,12 @@ foreach(file IN LISTS tests)
   endif()
 endforeach()
 
-# With small caches, small grids get the plans of large ones. OpenMP may also grant too few threads.
-add_test(NAME host_sweep_test_in_small_caches COMMAND host_sweep_test --gtest_filter=*Sweep.Random*)
-set_tests_properties(host_sweep_test_in_small_caches PROPERTIES TIMEOUT 300 ENVIRONMENT
-  "HWLOC_SYNTHETIC=l3:1(size=12MB) l2:8(size=64KB) core:1 pu:1;OMP_THREAD_LIMIT=2")
+# A thread takes several parts of a sweep where OpenMP grants too few.
+if(COHORT_ENABLE_OPENMP)
+  add_test(NAME host_sweep_test_OMP_THREAD_LIMIT COMMAND host_sweep_test --gtest_filter=*SameBits/6)
+  set_tests_properties(host_sweep_test_OMP_THREAD_LIMIT PROPERTIES
+                       TIMEOUT 300 ENVIRONMENT OMP_THREAD_LIMIT=3)
+endif()
 
 # The same bits must survive vectors and fused multiply-adds. Sanitizers would keep both away.
 if(NOT CMAKE_CROSSCOMPILING AND NOT CMAKE_CXX_FLAGS_TEST MATCHES "sanitize")

@@ -3,7 +3,7 @@
 #include <cohort/algorithms/random.hpp>
 #include <cohort/algorithms/std_algorithms.hpp>
 #include <cohort/cohort.hpp>
-#include <cohort/exec_spaces/host/sweep/blocking.hpp>
+#include <cohort/exec_spaces/host/sweep/pass.hpp>
 #include <cohort/exec_spaces/sweep.hpp>
 #include <cohort/simd.hpp>
 
@@ -18,10 +18,13 @@
 #include <random>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <tuple>
 #include <vector>
 
 namespace {
+
+namespace host = cohort::detail::host;
 
 using Space = cohort::DefaultHostExecutionSpace;
 using Range = cohort::RangePolicy<Space>;
@@ -185,38 +188,78 @@ class Chain {
   std::vector<cohort::View<long, cohort::HostSpace>> counts_;
 };
 
-template <class Array>
-void expect_like_separate_launches(const Space& space, unsigned seed, int rows, int columns = 0) {
+void run_as_sweep(const Space& space, int reach, const std::function<void()>& launches) {
+  cohort::sweep(space, reach, launches);
+}
+
+template <class Array, class Run = decltype(&run_as_sweep)>
+void expect_like_separate_launches(const Space& space, unsigned seed, int rows, int columns = 0,
+                                   const Run& run = &run_as_sweep) {
   Chain<Array> separate(seed, rows, columns), swept(seed, rows, columns);
   separate.launch(space);
   space.fence();
-  cohort::sweep(space, swept.reach, [&] { swept.launch(space); });
+  run(space, swept.reach, [&] { swept.launch(space); });
   EXPECT_TRUE(swept.state() == separate.state())
       << "seed " << seed << ", " << rows << " by " << columns;
 }
 
-TEST_P(Sweep, RandomChainsOfBoxesGiveTheSameBits) {
-  constexpr int shapes[][2] = {{7, 5}, {40, 33}, {9, 700}, {300, 3}, {311, 217}, {11, 9'011}};
-  for (unsigned seed = 0; seed != 36; ++seed) {
-    expect_like_separate_launches<Grid>(Space(), seed, shapes[seed % 6][0], shapes[seed % 6][1]);
+constexpr int shapes[][2] = {{7, 5}, {40, 33}, {9, 700}, {300, 3}, {150, 97}};
+constexpr int lengths[] = {9, 300, 1'003, 5'000, 20'011};
+
+TEST_P(Sweep, RandomChainsGiveTheSameBits) {
+  for (unsigned seed = 0; seed != 30; ++seed) {
+    expect_like_separate_launches<Grid>(Space(), seed, shapes[seed % 5][0], shapes[seed % 5][1]);
+    expect_like_separate_launches<Line>(Space(), seed, lengths[seed % 5]);
+  }
+  for (unsigned seed = 0; seed != 3; ++seed) {
+    expect_like_separate_launches<Grid>(Space(), seed, 511, 417);
+    expect_like_separate_launches<Line>(Space(), seed, 210'001);
   }
 }
 
-TEST_P(Sweep, RandomChainsOfRangesGiveTheSameBits) {
-  constexpr int sizes[] = {9, 300, 1'003, 5'000, 70'001};
-  for (unsigned seed = 0; seed != 30; ++seed) {
-    expect_like_separate_launches<Line>(Space(), seed, sizes[seed % 5]);
+/// Keeps each launch that has points, for a test to run in blocks of its own choice.
+struct Stages final : cohort::detail::Recorder {
+  void take_job(host::Instance& /*instance*/, std::string_view label, const host::Job& job,
+                bool /*waits*/) override {
+    if (job.points != 0) all.emplace_back(label, job);
+  }
+  void take_step(host::Instance&, std::string_view, host::Step) override { FAIL(); }
+  void take_task(host::Instance&, std::function<void()>) override { FAIL(); }
+  void take_owner(host::Instance&, const cohort::detail::Tracker&) override {}
+  void expect_wait(std::string_view) override {}
+
+  std::vector<host::Stage> all;
+};
+
+TEST_P(Sweep, AnyBlockingGivesTheSameBits) {
+  for (unsigned seed = 0; seed != 40; ++seed) {
+    const auto pass_over = [&](int indices) {
+      return [=](const Space& space, int reach, const std::function<void()>& launches) {
+        Stages stages;
+        stages.record(launches);
+        const host::Blocking blocking{.stages = stages.all.size(),
+                                      .block = 1 + indices / static_cast<int>(1 + seed % 13),
+                                      .grain = 64,
+                                      .is_shared = seed % 2 == 0,
+                                      .domain = {0, indices}};
+        host::run_pass(space.impl_instance(), "pass", stages.all, reach, blocking);
+      };
+    };
+    const auto [rows, columns] = shapes[seed % 5];
+    const int length = lengths[seed % 5];
+    expect_like_separate_launches<Grid>(Space(), seed, rows, columns, pass_over(rows));
+    expect_like_separate_launches<Line>(Space(), seed, length, 0, pass_over(length));
   }
 }
 
 TEST_P(Sweep, IsCompleteOnReturnOnAPartition) {
   const auto parts = cohort::partition_space(Space(), 1, 2);
   for (unsigned seed = 0; seed != 4; ++seed) {
-    expect_like_separate_launches<Grid>(parts[1], seed, 311, 217);
+    expect_like_separate_launches<Grid>(parts[1], seed, 511, 417);
   }
 }
 
-constexpr int size = 100'000;
+constexpr int size = 200'000;
 
 void set_to_index(const Line& x) {
   cohort::parallel_for(Range(0, size), [=](int i) { x(i) = i; });
@@ -333,7 +376,7 @@ TEST_P(Sweep, AGeneratorGivesTheSameNumbers) {
 }
 
 TEST_P(Sweep, TemporariesLiveLongEnoughAndDoNotPileUp) {
-  constexpr int length = 1 << 19;
+  constexpr int length = 1 << 18;
   const Line sum("sum", length);
   cohort::sweep(Space(), 0, [&] {
     for (int step = 0; step != 6; ++step) {
@@ -361,7 +404,7 @@ TEST_P(Sweep, ExceptionsReachTheCallerAndLeaveItUsable) {
   EXPECT_THROW(cohort::sweep(Space(), 1, [&] { set_to_index(x), throw std::domain_error("host"); }),
                std::domain_error);
   EXPECT_EQ(x(size - 1), size - 1);
-  expect_like_separate_launches<Grid>(Space(), 1, 311, 217);
+  expect_like_separate_launches<Grid>(Space(), 1, 511, 417);
 }
 
 TEST_P(Sweep, CanBeNestedAndLong) {
@@ -380,8 +423,7 @@ TEST_P(Sweep, CanBeNestedAndLong) {
 }
 
 /// The passes for Jacobi steps on four threads, each with 1 MiB of its own cache and 8 MiB more.
-std::vector<cohort::detail::host::Blocking> passes_for(int rows, int columns, int steps) {
-  namespace host = cohort::detail::host;
+std::vector<host::Blocking> passes_for(int rows, int columns, int steps) {
   const cohort::ScopeGuard guard;
   const Grid u(cohort::view_alloc("u", cohort::WithoutInitializing), rows, columns);
   const Grid v(cohort::view_alloc("v", cohort::WithoutInitializing), rows, columns);
@@ -394,7 +436,7 @@ std::vector<cohort::detail::host::Blocking> passes_for(int rows, int columns, in
 }
 
 TEST(SweepPlans, SuitTheChainAndTheDomain) {
-  using Blocking = cohort::detail::host::Blocking;
+  using host::Blocking;
   using testing::AllOf, testing::Each, testing::ElementsAre, testing::Field, testing::Gt,
       testing::Lt;
   const auto has = [](auto stages, bool is_shared) {

@@ -17,6 +17,8 @@ constexpr double worthwhile = 0.78;
 
 /// How much of a cache a pass may count on.
 constexpr double usable = 0.75;
+/// Data of up to this many times its size finds enough of itself there in separate launches.
+constexpr double mostly_cached = 1.5;
 /// Blocks grow until what a pass keeps fills this much of the thread's own cache.
 constexpr double comfortable = 0.25;
 /// The fewest points that repay the start of a loop, and the same for a thread of a fork.
@@ -27,10 +29,10 @@ constexpr std::uint64_t range_grain = 64;
 
 /// The most that the slowest part may take longer than an even share.
 constexpr double most_imbalance = 1.04;
-/// The lag, as a share of a part's indices, from which parts would wait for each other. Data that
-/// is already in the threads' caches allows less, because it moves between them at each border.
+/// The lag, as a share of a part's indices, from which parts would wait for each other.
 constexpr double most_lag = 1.0 / 3;
-constexpr double most_lag_in_cache = 1.0 / 12;
+/// What that share adds to the cost, because the data at a border moves between two threads.
+constexpr double at_border = 0.5;
 
 /// The work of some stages, and what they keep in the cache.
 class Chain {
@@ -54,8 +56,9 @@ class Chain {
     const auto touch = [&](const SharedAllocation* array, double bytes) {
       auto use = std::ranges::find(uses_, array, &Use::array);
       if (use == uses_.end()) use = uses_.insert(use, {array, 0, next_lag_, next_lag_});
-      use->bytes_per_index =
-          std::max(use->bytes_per_index, std::min(bytes, most_bytes * points) / extent());
+      bytes = std::min(bytes, most_bytes * points);
+      traffic_ += bytes;
+      use->bytes_per_index = std::max(use->bytes_per_index, bytes / extent());
       use->last_lag = next_lag_;
     };
     if (stage.arrays().empty()) touch(nullptr, unseen_bytes * points);
@@ -75,6 +78,9 @@ class Chain {
     for (const Use& use : uses_) bytes += use.bytes_per_index;
     return bytes;
   }
+
+  /// The share of what the stages touch that none has touched before.
+  double first_touches() const { return bytes_per_index() * extent() / traffic_; }
 
   /// Each array stays from where the first stage that uses it reads to where the last one does.
   double bytes_kept(double block) const {
@@ -110,6 +116,7 @@ class Chain {
   double reach_;
   double next_lag_ = 0;
   double points_per_index_ = 0;
+  double traffic_ = 0;  ///< The bytes that the stages touch, counted for each.
   std::int64_t begin_ = farthest_index;
   std::int64_t end_ = -farthest_index;
   std::vector<Work> work_;
@@ -140,10 +147,10 @@ class Planner {
         own_(static_cast<double>(terms.caches.own)),
         all_(own_ + static_cast<double>(terms.caches.shared)) {
     const Chain whole = chain_of(stages, reach_);
-    is_in_cache_ = whole.bytes_per_index() * whole.extent() / threads_ <= usable * all_;
+    is_in_cache_ = whole.bytes_per_index() * whole.extent() / threads_ <= mostly_cached * all_;
   }
 
-  /// The first stage of a pass fetches the data from where it is, and the others find it nearer.
+  /// The first stage that uses an array fetches it from where it is. The others find it nearer.
   Blocking first_pass(std::span<const Stage> stages) const {
     const double fetch = is_in_cache_ ? in_last_cache : 1;
     Blocking best;
@@ -153,15 +160,17 @@ class Planner {
     for (std::size_t count = 2; count <= stages.size(); ++count) {
       chain.add(stages[count - 1]);
       // As if all passes were this long, so that none is left with a short rest.
-      const double firsts =
-          static_cast<double>(divide_up(stages.size(), count)) / static_cast<double>(stages.size());
+      const double firsts = chain.first_touches() *
+                            static_cast<double>(divide_up(stages.size(), count) * count) /
+                            static_cast<double>(stages.size());
+      const double lag = threads_ == 1 ? 0 : chain.lag() * threads_ / chain.extent();
       const auto consider = [&](double near, double block, bool is_shared) {
-        const double cost = near + (fetch - near) * firsts;
+        const double cost = near + (fetch - near) * firsts + (is_shared ? 0 : at_border * lag);
         if (cost >= least_cost) return;
         least_cost = cost;
         best = {count, static_cast<std::int64_t>(block), range_grain, is_shared, chain.domain()};
       };
-      if (has_even_parts(chain)) {
+      if (lag <= most_lag && chain.imbalance(threads_) <= most_imbalance) {
         const double block = block_of_part(chain);
         const double kept = chain.bytes_kept(block);
         if (kept <= usable * all_) {
@@ -177,11 +186,6 @@ class Planner {
   }
 
  private:
-  bool has_even_parts(const Chain& chain) const {
-    const double lag = (is_in_cache_ ? most_lag_in_cache : most_lag) * chain.extent() / threads_;
-    return threads_ == 1 || (chain.lag() <= lag && chain.imbalance(threads_) <= most_imbalance);
-  }
-
   double block_of_part(const Chain& chain) const {
     const double room = (comfortable * own_ - chain.bytes_kept(0)) / chain.bytes_per_index();
     return std::max(std::min(room, chain.extent()), chain.block_of(least_points));

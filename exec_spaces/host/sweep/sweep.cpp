@@ -63,8 +63,8 @@ class Sweep final : public Recorder {
       : instance_(instance), reach_(reach), is_thin_(is_thin) {}
 
   void take_job(Instance& instance, std::string_view label, const Job& job, bool waits) override {
-    if (&instance == &instance_ && !waits && Stage::can_be(job) &&
-        !(stages_.empty() && is_small(job))) {
+    if (stages_.empty() && is_small(job)) return enqueue(instance, label, job, waits);
+    if (&instance == &instance_ && !waits && Stage::can_be(job)) {
       Stage stage(label, job);
       if (!stage.depends_on_ranks()) {
         if (stages_.size() == most_stages || holds_dropped_array()) send_stages();
@@ -110,7 +110,7 @@ class Sweep final : public Recorder {
 
   /// Its data is in the cache, and recording it would cost more than a pass could save.
   bool is_small(const Job& job) const {
-    constexpr std::uint64_t points_per_thread = 16384;
+    constexpr std::uint64_t points_per_thread = 65536;
     const auto threads = static_cast<std::uint64_t>(instance_.placement().threads());
     return !is_thin_ && job.points * job.pack_width < points_per_thread * threads;
   }
