@@ -111,8 +111,8 @@ class Chain {
   std::vector<std::vector<double>> state() const {
     std::vector<std::vector<double>> all;
     for (const Array& array : arrays_) all.push_back(values_of(array));
-    for (const Total& sum : sums_) all.push_back({sum()});
-    for (const auto& count : counts_) all.push_back({static_cast<double>(count())});
+    all.push_back(values_of(sums_));
+    all.push_back(values_of(counts_));
     return all;
   }
 
@@ -150,7 +150,7 @@ class Chain {
     using Real = cohort::simd<double, 4>;
     const auto packs = cohort::vectorized<double, 4>(policy(space));
     const int down = reach;
-    const auto& sum = sums_.emplace_back("sum");
+    const auto sum = cohort::subview(sums_, results_++);
     if constexpr (is_range) {
       cohort::parallel_for(packs,
                            [=](Index j) { to(j) = 0.3 * Real(from(j - down)) + from(j + down); });
@@ -166,8 +166,8 @@ class Chain {
 
   void reduce(const Space& space, const Array& to, const Array& from) {
     const auto write = stencil(to, from);
-    const auto& sum = sums_.emplace_back("sum");
-    const auto& count = counts_.emplace_back("count");
+    const auto sum = cohort::subview(sums_, results_++);
+    const auto count = cohort::subview(counts_, results_++);
     if constexpr (is_range) {
       cohort::parallel_reduce(
           policy(space), [=](int j, double& part) { write(j), part += to(j); }, sum);
@@ -184,8 +184,10 @@ class Chain {
   int rows_;
   int columns_;
   std::array<Array, 4> arrays_;
-  std::vector<Total> sums_;
-  std::vector<cohort::View<long, cohort::HostSpace>> counts_;
+  // Making a View would end a pass.
+  Line sums_{"sums", 24};
+  cohort::View<long*, cohort::HostSpace> counts_{"counts", 24};
+  int results_ = 0;
 };
 
 void run_as_sweep(const Space& space, int reach, const std::function<void()>& launches) {
