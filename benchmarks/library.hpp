@@ -8,6 +8,7 @@
 #include <Kokkos_DualView.hpp>
 #include <Kokkos_DynRankView.hpp>
 #include <Kokkos_DynamicView.hpp>
+#include <Kokkos_Graph.hpp>
 #include <Kokkos_NestedSort.hpp>
 #include <Kokkos_OffsetView.hpp>
 #include <Kokkos_Random.hpp>
@@ -30,6 +31,7 @@
 #include <cohort/algorithms/std_algorithms.hpp>
 #include <cohort/algorithms/unordered_map.hpp>
 #include <cohort/cohort.hpp>
+#include <cohort/graph.hpp>
 
 namespace Kokkos = cohort;
 namespace cohort {

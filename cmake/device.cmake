@@ -21,7 +21,7 @@ endif()
 list(APPEND COHORT_SPACES ${COHORT_DEVICE_SPACE})
 
 file(GLOB sources CONFIGURE_DEPENDS memory_spaces/device/*.cpp exec_spaces/device/*.cpp)
-target_sources(cohort PRIVATE ${sources})
+target_sources(cohort PRIVATE ${sources} exec_spaces/graph/device_graph.cpp)
 
 if(COHORT_ENABLE_EMULATOR)
   set(COHORT_DEVICE_STAND_INS cohort/devices/emulator/stand_ins.hpp)

@@ -3,8 +3,8 @@
 cohort_package_include(${CMAKE_CURRENT_LIST_DIR}/users.cmake)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
-     core/*.cpp memory_spaces/*.cpp exec_spaces/host/*.cpp algorithms/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/memory_spaces/device/")  # See device.cmake.
+     core/*.cpp memory_spaces/*.cpp exec_spaces/host/*.cpp exec_spaces/graph/*.cpp algorithms/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/memory_spaces/device/|/device_graph\\.cpp$")  # See device.cmake.
 list(FILTER sources EXCLUDE REGEX "/core/numerics/elementary/")  # See math.cmake.
 add_library(cohort ${sources})
 add_library(cohort::cohort ALIAS cohort)

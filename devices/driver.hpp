@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -157,6 +158,47 @@ inline constexpr unsigned max_threads_per_block = 1024;
 /// Copies the bytes of `argument` and queues the kernel.
 void launch(Stream stream, Entry entry, Shape shape, const void* argument, std::size_t bytes,
             std::string_view label);
+
+/// Until Graph::add_captured() or abandon_capture(), work in the stream is recorded and not run.
+void begin_capture(Stream stream);
+void abandon_capture(Stream stream) noexcept;
+
+/// Operations, each of which runs after the nodes that it names.
+class Graph {
+ public:
+  using Node = void*;
+
+  /// A new graph, or else the user's `adopted` one, which this does not destroy.
+  Graph(int device, void* adopted);
+  Graph(const Graph&) = delete;
+  Graph& operator=(const Graph&) = delete;
+  ~Graph();
+
+  /// A node that does nothing. None may be named twice.
+  Node add_join(std::span<const Node> after);
+  /// Copies the bytes of `argument`.
+  Node add_kernel(Node after, int device, Entry entry, Shape shape, const void* argument,
+                  std::size_t bytes, std::string_view label);
+  Node add_copy(Node after, int device, void* to, const void* from, std::size_t bytes);
+  Node add_zero(Node after, int device, void* address, std::size_t bytes);
+  /// `function` must neither throw nor make a vendor call.
+  Node add_call(Node after, void (*function)(void*), void* data);
+  /// Ends the capture of `stream`, even if this fails. Null if it held nothing.
+  Node add_captured(Node after, Stream stream);
+
+  /// Call it once, after the last node and before the first launch.
+  void instantiate();
+  void launch(Stream stream);
+
+  void* handle() const { return handle_; }
+  void* executable() const { return executable_; }
+
+ private:
+  [[maybe_unused]] int device_;
+  bool is_adopted_;
+  void* handle_;
+  void* executable_ = nullptr;
+};
 
 struct KernelFacts {
   unsigned max_threads;      ///< What its registers and launch bounds allow in a block.

@@ -11,6 +11,7 @@
 #include <mutex>
 #include <string>
 #include <utility>
+#include <vector>
 
 #if defined(COHORT_ENABLE_CUDA)
 #include <cuda.h>
@@ -249,6 +250,29 @@ Status on(int device, const Call& call) {
 GPU(Stream_t) native(Stream stream) { return static_cast<GPU(Stream_t)>(stream.handle); }
 GPU(Event_t) native(void* event) { return static_cast<GPU(Event_t)>(event); }
 
+GPU(Graph_t) native_graph(void* graph) { return static_cast<GPU(Graph_t)>(graph); }
+GPU(GraphExec_t) native_executable(void* graph) { return static_cast<GPU(GraphExec_t)>(graph); }
+
+/// Makes `call`, which is the vendor's function `name` for adding a node.
+template <class Call, class... Details>
+Graph::Node add_node(Call call, const char* name, void* graph, std::span<const Graph::Node> after,
+                     int device, std::string_view kernel, Details... details) {
+  std::vector<GPU(GraphNode_t)> earlier;
+  for (const Graph::Node node : after) earlier.push_back(static_cast<GPU(GraphNode_t)>(node));
+  GPU(GraphNode_t) node = nullptr;
+  const auto add = [&] {
+    return call(&node, native_graph(graph), earlier.data(), earlier.size(), details...);
+  };
+  check(on(device, add), name, device, kernel);
+  return node;
+}
+
+#define ADD_NODE(name, ...) add_node(GPU(name), #name, handle_, __VA_ARGS__)
+
+void destroy_graph(int device, void* graph) noexcept {
+  if (graph != nullptr) check_release(ON(device, GraphDestroy, native_graph(graph)), "a graph");
+}
+
 }  // namespace
 
 const char* const name = space_name;
@@ -454,6 +478,93 @@ void launch(Stream stream, Entry entry, Shape shape, const void* argument, std::
               arguments, shape.shared_bytes, native(stream));
   const std::lock_guard lock(suspects().mutex);
   suspects().by_device[stream.device] = label;
+}
+
+// Relaxed, so that this thread and others may still allocate, and wait for other streams.
+void begin_capture(Stream stream) {
+  CHECKED(stream.device, StreamBeginCapture, native(stream), GPU(StreamCaptureModeRelaxed));
+}
+
+void abandon_capture(Stream stream) noexcept {
+  GPU(Graph_t) graph = nullptr;
+  static_cast<void>(ON(stream.device, StreamEndCapture, native(stream), &graph));
+  destroy_graph(stream.device, graph);
+}
+
+Graph::Graph(int device, void* adopted)
+    : device_(device), is_adopted_(adopted != nullptr), handle_(adopted) {
+  if (is_adopted_) return;
+  GPU(Graph_t) graph = nullptr;
+  CHECKED(device, GraphCreate, &graph, 0);
+  handle_ = graph;
+}
+
+Graph::~Graph() {
+  if (executable_ != nullptr) {
+    check_release(ON(device_, GraphExecDestroy, native_executable(executable_)), "a graph");
+  }
+  if (!is_adopted_) destroy_graph(device_, handle_);
+}
+
+Graph::Node Graph::add_join(std::span<const Node> after) {
+  return ADD_NODE(GraphAddEmptyNode, after, device_, {});
+}
+
+Graph::Node Graph::add_kernel(Node after, int device, Entry entry, Shape shape,
+                              const void* argument, std::size_t, std::string_view label) {
+  void* arguments[] = {const_cast<void*>(argument)};
+  GPU(KernelNodeParams) kernel{};
+  kernel.func = const_cast<void*>(entry);
+  kernel.gridDim = dim3(shape.blocks);
+  kernel.blockDim = dim3(shape.threads);
+  kernel.sharedMemBytes = static_cast<unsigned>(shape.shared_bytes);
+  kernel.kernelParams = arguments;
+  return ADD_NODE(GraphAddKernelNode, {&after, 1}, device, label, &kernel);
+}
+
+Graph::Node Graph::add_copy(Node after, int device, void* to, const void* from, std::size_t bytes) {
+  return ADD_NODE(GraphAddMemcpyNode1D, {&after, 1}, device, {}, to, from, bytes,
+                  GPU(MemcpyDefault));
+}
+
+Graph::Node Graph::add_zero(Node after, int device, void* address, std::size_t bytes) {
+  GPU(MemsetParams) fill{};
+  fill.dst = address;
+  fill.elementSize = 1;
+  fill.width = fill.pitch = bytes;
+  fill.height = 1;
+  return ADD_NODE(GraphAddMemsetNode, {&after, 1}, device, {}, &fill);
+}
+
+Graph::Node Graph::add_call(Node after, void (*function)(void*), void* data) {
+  const GPU(HostNodeParams) call{function, data};
+  return ADD_NODE(GraphAddHostNode, {&after, 1}, device_, {}, &call);
+}
+
+// The child node has a clone of what was captured.
+Graph::Node Graph::add_captured(Node after, Stream stream) {
+  struct Captured {
+    int device;
+    GPU(Graph_t) graph = nullptr;
+    ~Captured() { destroy_graph(device, graph); }
+  } child{stream.device};
+  CHECKED(stream.device, StreamEndCapture, native(stream), &child.graph);
+  std::size_t nodes = 0;
+  CHECKED(stream.device, GraphGetNodes, child.graph, nullptr, &nodes);
+  if (nodes == 0) return nullptr;
+  return ADD_NODE(GraphAddChildGraphNode, {&after, 1}, stream.device, {}, child.graph);
+}
+
+void Graph::instantiate() {
+  GPU(GraphExec_t) executable = nullptr;
+  CHECKED(device_, GraphInstantiateWithFlags, &executable, native_graph(handle_), 0);
+  executable_ = executable;
+}
+
+void Graph::launch(Stream stream) {
+  CHECKED(stream.device, GraphLaunch, native_executable(executable_), native(stream));
+  const std::lock_guard lock(suspects().mutex);
+  suspects().by_device[stream.device] = "one of a graph";
 }
 
 KernelFacts prepare_kernel(int device, Entry entry, std::size_t device_shared_bytes,

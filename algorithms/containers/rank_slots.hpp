@@ -38,13 +38,11 @@ __attribute__((cold)) void give_back(RankSlot& slot);
 
 /// The slot of an index follows from its rank, so it is the same on every run.
 template <class Space>
-class RankSlots {
+class RankSlots : RankBound {
  public:
   explicit RankSlots(Absent /*none*/ = {}) {}
   explicit RankSlots(const Space& space)
-      : slots_(view_alloc("cohort::RankSlots", SequentialHostInit), space.impl_whole_ranks()) {
-    owner().mark_for_ranks();
-  }
+      : slots_(view_alloc("cohort::RankSlots", SequentialHostInit), space.impl_whole_ranks()) {}
 
   /// The number of chains. A slot with a higher number is a spare.
   COHORT_FUNCTION int size() const { return slots_.extent_int(0); }

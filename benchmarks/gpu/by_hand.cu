@@ -74,6 +74,25 @@ void launch(benchmark::State& state) {
   expect(state, x.data, 1);
 }
 
+void graph(benchmark::State& state) {
+  const Vector x(1, 0);
+  cudaGraph_t chain = nullptr;
+  cudaGraphExec_t executable = nullptr;
+  check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  for (int k = 0; k < graph_nodes; ++k) fill_kernel<<<1, threads, 0, stream>>>(x.data, 1, k);
+  check(cudaStreamEndCapture(stream, &chain));
+  check(cudaGraphInstantiateWithFlags(&executable, chain, 0));
+  const auto submit = [&] {
+    check(cudaGraphLaunch(executable, stream));
+    finish();
+  };
+  submit();
+  for (auto _ : state) submit();
+  expect(state, x.data, graph_nodes - 1);
+  check(cudaGraphExecDestroy(executable));
+  check(cudaGraphDestroy(chain));
+}
+
 void sum(benchmark::State& state, int size) {
   const Vector x(size, 1);
   double* total = nullptr;
@@ -283,6 +302,7 @@ void team_matvec(benchmark::State& state) {
 }
 
 BENCHMARK(launch);
+BENCHMARK(graph);
 BENCHMARK(small_sum);
 BENCHMARK(large_sum);
 BENCHMARK(fill);

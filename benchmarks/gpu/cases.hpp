@@ -22,5 +22,6 @@ inline constexpr int components = 8;  ///< Of the array reduction.
 inline constexpr int temporary = 1 << 17;
 /// Launches between fences, so that a launch is timed rather than a fence.
 inline constexpr int batch = 500;
+inline constexpr int graph_nodes = 20;  ///< In a chain.
 
 }  // namespace gpu_cases

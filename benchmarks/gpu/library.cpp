@@ -1,6 +1,7 @@
 // The GPU cases, written against Kokkos:: so that they build on Cohort and on Kokkos. Each checks
 // its answer, so a wrong kernel cannot post a time. Those named host_* run on the host's threads.
 #include <Kokkos_Core.hpp>
+#include <Kokkos_Graph.hpp>
 #include <Kokkos_UnorderedMap.hpp>
 
 #include <benchmark/benchmark.h>
@@ -44,6 +45,24 @@ void launch(benchmark::State& state) {
     space.fence();
   }
   expect(state, Kokkos::subview(x, 0), 1);
+}
+
+void graph(benchmark::State& state) {
+  const Space space;
+  const Vector x = filled(1, 0);
+  double* const data = x.data();
+  const auto count = KOKKOS_LAMBDA(int i) { data[i] += 1; };
+  const auto chain = Kokkos::Experimental::create_graph(
+      space, [&](Kokkos::Experimental::GraphNodeRef<Space> node) {
+        for (int k = 0; k < graph_nodes; ++k) node = node.then_parallel_for(Range(0, 1), count);
+      });
+  chain.submit(space);
+  space.fence();
+  for (auto _ : state) {
+    chain.submit(space);
+    space.fence();
+  }
+  expect(state, Kokkos::subview(x, 0), graph_nodes * (static_cast<double>(state.iterations()) + 1));
 }
 
 template <class On>
@@ -238,6 +257,7 @@ void host_small_sum(benchmark::State& state) { sum<Host>(state, small); }
 void host_large_sum(benchmark::State& state) { sum<Host>(state, on_host); }
 
 BENCHMARK(launch);
+BENCHMARK(graph);
 BENCHMARK(small_sum);
 BENCHMARK(large_sum);
 BENCHMARK(fill);

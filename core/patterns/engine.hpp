@@ -14,7 +14,7 @@
 //   copy_bytes(space, to, from, bytes)            between any memory of its own and the host's
 //   zero_bytes(space, to, bytes)
 //   fill_bytes(space, to, bytes, value, size)     only on the host; `size` divides 64
-//   keep_alive(space, tracker)                    only on the host; until its present work is done
+//   keep_alive(space, tracker)                    until its present work is done
 //   host_task(space, std::function<void()>)
 //   partition(space, std::span<const double>)     gives a std::vector of spaces, one per weight
 //   team_size_max(policy, functor, [reducer,] pattern_tag), and team_size_recommended alike

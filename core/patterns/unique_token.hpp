@@ -19,9 +19,21 @@ enum class UniqueTokenScope {
 
 namespace detail {
 
+/// The base of an object that gives each rank of a host kernel something of its own. Kernels that
+/// run at once have the same ranks, so a graph runs those that hold one in turn, and a sweep
+/// runs them apart.
+struct RankBound {
+  RankBound() = default;
+  COHORT_FUNCTION RankBound(const RankBound& /*other*/) noexcept {
+    COHORT_IF_ON_HOST((rank_bound_copied = true;))
+  }
+  RankBound& operator=(const RankBound&) = default;
+  ~RankBound() = default;
+};
+
 /// A UniqueToken's values on the host. Where a thread's rank will do, there are no flags.
 template <class Space, UniqueTokenScope Scope>
-class HostTokens {
+class HostTokens : RankBound {
  public:
   HostTokens() = default;
   HostTokens(int size, const Space& space) : size_(size) {

@@ -21,6 +21,14 @@ extern constinit thread_local class Recorder* recorder;
 
 /// Tells the recorder, if any, that the call named `label` needs the work sent so far to be done.
 void expect_wait(std::string_view label);
+/// The label of a wait that only keeps work in order, as a graph does anyway.
+inline constexpr std::string_view only_for_order = "cohort: keep the order";
+
+/// True on a thread whose work is being recorded in a graph.
+extern constinit thread_local bool inside_capture;
+
+/// Set by each copy of a RankBound. Graphs and sweeps look at it after copying a functor.
+extern constinit thread_local bool rank_bound_copied;
 
 /// In a host kernel, the rank in its instance that this thread is playing. Under a static schedule
 /// that depends only on the index, whichever thread runs it. Elsewhere it is 0.

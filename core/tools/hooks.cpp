@@ -2,6 +2,7 @@
 
 #include <cohort/core/error.hpp>
 #include <cohort/core/runtime/text.hpp>
+#include <cohort/core/runtime/thread_state.hpp>
 #include <cohort/core/tools/tool.hpp>
 
 #include <algorithm>
@@ -75,7 +76,12 @@ void close_event(Event*& link) noexcept {
 
 const Event& open_event(std::unique_ptr<Event> event) {
   event->outer = open_events();
-  announce_begin(*event);
+  // Tools hear of recorded work when its graph runs.
+  if (inside_capture && is_scope(event->kind)) {
+    event->epoch = current_epoch;
+  } else {
+    announce_begin(*event);
+  }
   event->outer = open_events();  // A callback may have opened or closed events of its own.
   return *(open_events() = event.release());
 }
@@ -187,6 +193,8 @@ void begin_fence(std::string_view label, std::uint32_t device_id) {
 const Event* innermost(EventKind kind) {
   return link_to([=](EventKind each) { return each == kind; });
 }
+
+const Event* innermost_scope() { return link_to(is_scope); }
 
 void end_event(EventKind kind) noexcept {
   close_event(link_to([=](EventKind each) { return each == kind; }));

@@ -72,6 +72,8 @@ void set_tool(ToolSlot slot, Tool* tool);
 
 /// This thread's innermost open event of that kind, or null.
 const Event* innermost(EventKind kind);
+/// The same for a kernel, copy or fence.
+const Event* innermost_scope();
 
 /// The kernel or copy that this thread's next launch belongs to, if a tool wants its Effort.
 Event* event_to_measure();

@@ -31,6 +31,7 @@ std::string initialization_label(const SharedAllocation& allocation) {
 
 bool wait_for_devices() noexcept {
   if (!is_running()) return true;
+  if (inside_capture) return false;
   try {
     return std::ranges::all_of(pending_work(), [](const Milestone& milestone) {
       const bool is_host_partition = milestone.stamp != 0;

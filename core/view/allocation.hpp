@@ -39,7 +39,7 @@ struct DestroyElement {
 };
 
 /// Waits for the work that every device has now. False where that is impossible: inside a device's
-/// host task.
+/// host task, or a capture.
 bool wait_for_devices() noexcept;
 
 /// Keeps `release` for release_postponed(), which the next allocation calls, or else finalize().

@@ -148,13 +148,15 @@ void copy_across(const Space& space, const To& to, const From& from, std::size_t
       staging_for<T, typename From::memory_space>(space, to, count, from.gpu, owners[0]);
   detail::copy_elements(space, outgoing, from);
   if (to.is_contiguous) {
-    return move_bytes<To, decltype(outgoing)>(space, to.data, outgoing.data, count * sizeof(T));
+    move_bytes<To, decltype(outgoing)>(space, to.data, outgoing.data, count * sizeof(T));
+  } else {
+    const auto incoming =
+        staging_for<T, typename To::memory_space>(space, to, count, to.gpu, owners[1]);
+    move_bytes<decltype(incoming), decltype(outgoing)>(space, incoming.data, outgoing.data,
+                                                       count * sizeof(T));
+    detail::copy_elements(space, to, incoming);
   }
-  const auto incoming =
-      staging_for<T, typename To::memory_space>(space, to, count, to.gpu, owners[1]);
-  move_bytes<decltype(incoming), decltype(outgoing)>(space, incoming.data, outgoing.data,
-                                                     count * sizeof(T));
-  detail::copy_elements(space, to, incoming);
+  detail::keep_alive(space, owners[0], owners[1]);
 }
 
 /// The bytes of a `T`, which can travel through staging without being constructed or counted.
@@ -365,13 +367,15 @@ CopyScope open_copy(const To& to, const From& from) {
 template <class T, class Like>
 using HostValue = View<T, Deferred<HostSpace, Like>, MemoryUnmanaged>;
 
-/// Runs `work` on an instance of `Space` on `gpu`, after all other work and before any more.
+/// Runs `work` on an instance of `Space` on `gpu`, after all other work and before any more. A
+/// graph can record it, unless it `crosses` to or from memory that the caller is about to use.
 template <class Space, class Work>
-void between_fences(int gpu, const Work& work) {
-  cohort::fence("cohort::deep_copy: before");
+void between_fences(int gpu, bool crosses, const Work& work) {
+  const bool is_recorded = inside_capture && !crosses;
+  is_recorded ? expect_wait(only_for_order) : cohort::fence("cohort::deep_copy: before");
   const auto space = detail::instance_on<Space>(gpu);
   work(space);
-  space.fence("cohort::deep_copy: after");
+  is_recorded ? expect_wait(only_for_order) : space.fence("cohort::deep_copy: after");
 }
 
 }  // namespace detail
@@ -399,7 +403,9 @@ template <ExecutionSpace Space, class D, class... P>
 void deep_copy(const Space& space, typename ViewTraits<D, P...>::non_const_value_type& value,
                const View<D, P...>& source) {
   using T = typename ViewTraits<D, P...>::non_const_value_type;
+  detail::expect_wait("deep_copy into a variable");
   cohort::deep_copy(space, detail::HostValue<T, D>(&value), source);
+  detail::expect_wait("deep_copy into a variable");
 }
 
 // Without a space, each form waits for all earlier work and then for the copy.
@@ -412,15 +418,17 @@ void deep_copy(const View<D1, P1...>& destination, const View<D2, P2...>& source
     gpu = detail::gpu_of(destination);
     if (gpu == detail::any_gpu) gpu = detail::gpu_of(source);
   }
+  constexpr bool crosses = !std::is_same_v<typename ViewTraits<D1, P1...>::memory_space,
+                                           typename ViewTraits<D2, P2...>::memory_space>;
   detail::between_fences<Space>(
-      gpu, [&](const auto& space) { cohort::deep_copy(space, destination, source); });
+      gpu, crosses, [&](const auto& space) { cohort::deep_copy(space, destination, source); });
 }
 
 template <class D, class... P>
 void deep_copy(const View<D, P...>& destination,
                typename ViewTraits<D, P...>::const_value_type& value) {
   detail::between_fences<typename ViewTraits<D, P...>::execution_space>(
-      detail::gpu_of(destination),
+      detail::gpu_of(destination), false,
       [&](const auto& space) { cohort::deep_copy(space, destination, value); });
 }
 
@@ -428,6 +436,7 @@ template <class D, class... P>
 void deep_copy(typename ViewTraits<D, P...>::non_const_value_type& value,
                const View<D, P...>& source) {
   using T = typename ViewTraits<D, P...>::non_const_value_type;
+  detail::expect_wait("deep_copy into a variable");
   cohort::deep_copy(detail::HostValue<T, D>(&value), source);
 }
 

@@ -34,8 +34,6 @@ class SharedAllocation {
   int gpu = any_gpu;
   /// Whether host code will destroy the elements, so that the Views inside them keep counts.
   bool destroys_on_host = false;
-  /// Whether it has something for each rank of a host kernel.
-  bool is_for_ranks = false;
 
  private:
   int count_ = 1;
@@ -84,7 +82,6 @@ class Tracker {
 
   COHORT_FUNCTION constexpr bool is_empty() const { return (bits_ & ~borrowed) == 0; }
   std::size_t bytes() const { return allocation() != nullptr ? allocation()->bytes : 0; }
-  void mark_for_ranks() const { allocation()->is_for_ranks = true; }
   int gpu() const { return allocation() != nullptr ? allocation()->gpu : any_gpu; }
   bool destroys_on_host() const {
     return allocation() != nullptr && allocation()->destroys_on_host;
@@ -115,13 +112,13 @@ class Tracker {
 };
 
 /// Keeps `owners` alive until `space` has done its present work, which has only their addresses.
-/// A device's work needs no such help: an allocation that it could touch waits for it.
+/// A device's work needs no such help: an allocation that it could touch waits for it. A
+/// graph, whose work is never done, keeps them in either case.
 template <class Space, class... Owners>
-void keep_alive([[maybe_unused]] const Space& space, [[maybe_unused]] const Owners&... owners) {
-  if constexpr (Space::runs_on_host) {
-    const bool is_partition = space.impl_instance_id() != Space().impl_instance_id();
-    if (is_partition || recorder != nullptr) (Space::engine::keep_alive(space, owners), ...);
-  }
+void keep_alive(const Space& space, const Owners&... owners) {
+  const bool may_queue =
+      Space::runs_on_host && space.impl_instance_id() != Space().impl_instance_id();
+  if (may_queue || recorder != nullptr) (Space::engine::keep_alive(space, owners), ...);
 }
 
 /// While this lives, the Views that this thread copies borrow. The originals must outlive them.

@@ -6,7 +6,6 @@
 #include <cohort/core/runtime/queue.hpp>
 #include <cohort/core/runtime/settings.hpp>
 #include <cohort/core/view/tracker.hpp>
-#include <cohort/devices/emulator/capture.hpp>
 #include <cohort/devices/emulator/faults.hpp>
 #include <cohort/devices/emulator/grid.hpp>
 #include <cohort/devices/emulator/memory.hpp>
@@ -22,6 +21,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <random>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -40,13 +40,16 @@ constexpr std::uint64_t max_backlog = 4096;
 
 unsigned chosen_warp_size() { return static_cast<unsigned>(settings().emulator_warp_size); }
 
+using Operation = std::function<void(bool earlier_work_failed)>;
+using Operations = std::vector<Operation>;
+
 class StreamState : public std::enable_shared_from_this<StreamState> {
  public:
   explicit StreamState(int on_device) : device(on_device) {}
 
   const int device;
 
-  void push(std::function<void()> operation) {
+  void push(Operation operation) {
     std::unique_lock lock(mutex_);
     if (captured_) return captured_->push_back(std::move(operation));
     backlog_.push_back(std::move(operation));
@@ -64,12 +67,13 @@ class StreamState : public std::enable_shared_from_this<StreamState> {
       changed_.wait(lock, [&] { return completed_ >= position || !running_; });
       if (completed_ >= position) return;
       running_ = true;
-      const std::function<void()> operation = std::move(backlog_.front());
+      const Operation operation = std::move(backlog_.front());
+      const bool has_failed = error_ != nullptr;
       backlog_.pop_front();
       lock.unlock();
       std::exception_ptr error;
       try {
-        operation();
+        operation(has_failed);
       } catch (...) {
         error = std::current_exception();
       }
@@ -92,16 +96,10 @@ class StreamState : public std::enable_shared_from_this<StreamState> {
     return captured_.has_value();
   }
 
-  /// While there is a `graph`, operations go there. Returns the one before.
-  std::optional<emulator::Graph> capture_into(std::optional<emulator::Graph> graph) {
+  /// While there is a `list`, operations go there. Returns the one before.
+  std::optional<Operations> capture_into(std::optional<Operations> list) {
     const std::lock_guard lock(mutex_);
-    return std::exchange(captured_, std::move(graph));
-  }
-
-  /// True from a kernel's failure until it is reported.
-  bool has_failed() {
-    const std::lock_guard lock(mutex_);
-    return error_ != nullptr;
+    return std::exchange(captured_, std::move(list));
   }
 
   void report_failure() {
@@ -112,12 +110,12 @@ class StreamState : public std::enable_shared_from_this<StreamState> {
  private:
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::deque<std::function<void()>> backlog_;
+  std::deque<Operation> backlog_;
   std::atomic<std::uint64_t> submitted_ = 0;
   std::atomic<std::uint64_t> completed_ = 0;
   bool running_ = false;
   std::exception_ptr error_;
-  std::optional<emulator::Graph> captured_;
+  std::optional<Operations> captured_;
 };
 
 /// An event: a position in a stream, which it keeps alive.
@@ -167,14 +165,77 @@ class KernelFlags {
   bool was_inside_;
 };
 
-/// Queues `work`, which may touch the memory of `device`.
+/// `work` may touch the memory of `device`.
 template <class Work>
-void push(const char* call, Stream stream, int device, Work work) {
-  may_fail(call);
-  state_of(stream).push([device, work = std::move(work)] {
+Operation operation_on(int device, Work work) {
+  return [device, work = std::move(work)](bool /*earlier_work_failed*/) {
     const emulator::DeviceAccess access(device);
     work();
-  });
+  };
+}
+
+Operation copying(void* to, const void* from, std::size_t bytes) {
+  return operation_on(emulator::every_device, [=] { std::memmove(to, from, bytes); });
+}
+
+Operation zeroing(void* address, std::size_t bytes) {
+  return operation_on(emulator::every_device, [=] { std::memset(address, 0, bytes); });
+}
+
+Operation launching(int device, Entry entry, Shape shape, const void* argument, std::size_t bytes,
+                    std::string_view label) {
+  std::string text(label);
+  if (shape.blocks == 0 || shape.blocks > max_blocks || shape.threads == 0 ||
+      shape.threads > entry_point(entry).max_threads ||
+      shape.shared_bytes > shared_bytes_per_block || bytes > max_argument_bytes) {
+    fail("the kernel \"%s\" cannot have %u blocks of %u threads with %zu shared bytes",
+         text.c_str(), shape.blocks, shape.threads, shape.shared_bytes);
+  }
+  std::vector<Argument> copy(bytes / sizeof(Argument) + 1);
+  std::memcpy(copy.data(), argument, bytes);
+  emulator::KernelLaunch queued{.entry = &entry_point(entry),
+                                .shape = shape,
+                                .label = std::move(text),
+                                .device = device,
+                                .stamp = next_stamp(),
+                                .warp_size = chosen_warp_size(),
+                                .in_lockstep = settings().emulator_lockstep,
+                                .seed = static_cast<unsigned>(settings().emulator_seed)};
+  return [copy = std::move(copy), queued = std::move(queued)](bool earlier_work_failed) {
+    // As on a GPU, no kernel runs on what a failed one left behind.
+    if (earlier_work_failed) return;
+    const emulator::DeviceAccess access(queued.device);
+    const KernelFlags flags(queued.label.c_str());
+    emulator::run_grid(queued, copy.data());
+  };
+}
+
+void push(const char* call, Stream stream, Operation operation) {
+  may_fail(call);
+  state_of(stream).push(std::move(operation));
+}
+
+struct GraphNode {
+  Operations operations;
+  std::size_t predecessors = 0;
+  std::vector<GraphNode*> successors = {};
+  std::size_t waits_for = 0;  ///< While a launch is being put in order.
+};
+
+struct GraphNodes {
+  std::deque<GraphNode> all;
+  unsigned launches = 0;
+};
+
+GraphNodes& nodes_of(void* graph) { return *static_cast<GraphNodes*>(graph); }
+
+Graph::Node add_node(const char* call, void* graph, std::span<const Graph::Node> after,
+                     Operations operations) {
+  may_fail(call);
+  GraphNode& node =
+      nodes_of(graph).all.emplace_back(GraphNode{std::move(operations), after.size()});
+  for (void* earlier : after) static_cast<GraphNode*>(earlier)->successors.push_back(&node);
+  return &node;
 }
 
 void refuse_in_capture(const char* call, Stream stream) {
@@ -289,21 +350,6 @@ bool is_capturing(Stream stream) noexcept { return state_of(stream).is_capturing
 
 bool hides_writes_until_fence() { return false; }
 
-emulator::Graph emulator::capture(Stream stream, const std::function<void()>& enqueue) {
-  state_of(stream).capture_into(Graph());
-  try {
-    enqueue();
-  } catch (...) {
-    state_of(stream).capture_into(std::nullopt);
-    throw;
-  }
-  return state_of(stream).capture_into(std::nullopt).value_or(Graph());
-}
-
-void emulator::replay(Stream stream, const Graph& graph) {
-  for (const auto& operation : graph) state_of(stream).push(operation);
-}
-
 Gate::Gate(Stream stream) : stream_(stream) {
   may_fail("Gate");
   word_ = new std::uint64_t(0);
@@ -317,7 +363,7 @@ Gate::~Gate() {
 
 void Gate::hold_until(std::uint32_t number) {
   may_fail("hold_until");
-  state_of(stream_).push([word = word_, number] {
+  state_of(stream_).push([word = word_, number](bool) {
     // A task that takes this long may be waiting for another stream.
     constexpr int patience = 500;
     for (int naps = 1; __atomic_load_n(word, __ATOMIC_ACQUIRE) != number; ++naps) {
@@ -350,15 +396,15 @@ bool Event::reached() const noexcept {
 
 void Event::hold_back(Stream other) const {
   may_fail("hold_back");
-  state_of(other).push([mark = mark_of(handle_)] { mark.stream->run_until(mark.position); });
+  state_of(other).push([mark = mark_of(handle_)](bool) { mark.stream->run_until(mark.position); });
 }
 
 void copy(Stream stream, void* to, const void* from, std::size_t bytes) {
-  push("copy", stream, emulator::every_device, [=] { std::memmove(to, from, bytes); });
+  push("copy", stream, copying(to, from, bytes));
 }
 
 void zero(Stream stream, void* address, std::size_t bytes) {
-  push("zero", stream, emulator::every_device, [=] { std::memset(address, 0, bytes); });
+  push("zero", stream, zeroing(address, bytes));
 }
 
 bool set_pointer(Stream stream, const void* variable, void* value) {
@@ -370,8 +416,7 @@ bool set_pointer(Stream stream, const void* variable, void* value) {
 void call_on_host(Stream stream, std::function<void(bool)> function) {
   may_fail("call_on_host");
   refuse_in_capture("call_on_host", stream);
-  state_of(stream).push(
-      [stream, function = std::move(function)] { function(state_of(stream).has_failed()); });
+  state_of(stream).push(std::move(function));
 }
 
 template <class Word>
@@ -379,7 +424,7 @@ void sort(Stream stream, SortArrays<Word>& arrays, std::size_t count, void* work
           std::size_t& bytes) {
   bytes = 1;
   if (workspace == nullptr) return;
-  push("sort", stream, stream.device, [arrays, count] { sort_now(arrays, count); });
+  push("sort", stream, operation_on(stream.device, [arrays, count] { sort_now(arrays, count); }));
   arrays = {arrays.spare_words, arrays.words, arrays.spare_positions, arrays.positions};
 }
 
@@ -388,30 +433,89 @@ template void sort(Stream, SortArrays<std::uint64_t>&, std::size_t, void*, std::
 
 void launch(Stream stream, Entry entry, Shape shape, const void* argument, std::size_t bytes,
             std::string_view label) {
-  std::string text(label);
-  if (shape.blocks == 0 || shape.blocks > max_blocks || shape.threads == 0 ||
-      shape.threads > entry_point(entry).max_threads ||
-      shape.shared_bytes > shared_bytes_per_block || bytes > max_argument_bytes) {
-    fail("the kernel \"%s\" cannot have %u blocks of %u threads with %zu shared bytes",
-         text.c_str(), shape.blocks, shape.threads, shape.shared_bytes);
+  push("launch", stream, launching(stream.device, entry, shape, argument, bytes, label));
+}
+
+void begin_capture(Stream stream) {
+  refuse_in_capture("begin_capture", stream);
+  may_fail("begin_capture");
+  state_of(stream).capture_into(Operations());
+}
+
+void abandon_capture(Stream stream) noexcept { state_of(stream).capture_into(std::nullopt); }
+
+Graph::Graph(int device, void* adopted)
+    : device_(device), is_adopted_(adopted != nullptr), handle_(adopted) {
+  if (is_adopted_) return;
+  may_fail("Graph");
+  handle_ = new GraphNodes;
+  ++emulator::live_objects;
+}
+
+Graph::~Graph() {
+  if (is_adopted_) return;
+  delete &nodes_of(handle_);
+  --emulator::live_objects;
+}
+
+Graph::Node Graph::add_join(std::span<const Node> after) {
+  return add_node("add_join", handle_, after, {});
+}
+
+Graph::Node Graph::add_kernel(Node after, int device, Entry entry, Shape shape,
+                              const void* argument, std::size_t bytes, std::string_view label) {
+  return add_node("add_kernel", handle_, {&after, 1},
+                  {launching(device, entry, shape, argument, bytes, label)});
+}
+
+Graph::Node Graph::add_copy(Node after, int, void* to, const void* from, std::size_t bytes) {
+  return add_node("add_copy", handle_, {&after, 1}, {copying(to, from, bytes)});
+}
+
+Graph::Node Graph::add_zero(Node after, int, void* address, std::size_t bytes) {
+  return add_node("add_zero", handle_, {&after, 1}, {zeroing(address, bytes)});
+}
+
+Graph::Node Graph::add_call(Node after, void (*function)(void*), void* data) {
+  const Operation call = [=](bool earlier_work_failed) {
+    if (!earlier_work_failed) function(data);
+  };
+  return add_node("add_call", handle_, {&after, 1}, {call});
+}
+
+Graph::Node Graph::add_captured(Node after, Stream stream) {
+  Operations captured = state_of(stream).capture_into(std::nullopt).value_or(Operations());
+  if (captured.empty()) return nullptr;
+  return add_node("add_captured", handle_, {&after, 1}, std::move(captured));
+}
+
+void Graph::instantiate() {
+  may_fail("instantiate");
+  executable_ = handle_;
+}
+
+// So that a missing edge shows, the first launch takes the latest node that is ready, the second
+// the earliest, and the others any.
+void Graph::launch(Stream stream) {
+  may_fail("launch of a graph");
+  auto& [all, launches] = nodes_of(executable_);
+  std::mt19937 random(static_cast<unsigned>(settings().emulator_seed) * 65537 + ++launches);
+  std::vector<GraphNode*> ready;
+  for (GraphNode& node : all) {
+    node.waits_for = node.predecessors;
+    if (node.waits_for == 0) ready.push_back(&node);
   }
-  std::vector<Argument> copy(bytes / sizeof(Argument) + 1);
-  std::memcpy(copy.data(), argument, bytes);
-  emulator::KernelLaunch queued{.entry = &entry_point(entry),
-                                .shape = shape,
-                                .label = std::move(text),
-                                .device = stream.device,
-                                .stamp = next_stamp(),
-                                .warp_size = chosen_warp_size(),
-                                .in_lockstep = settings().emulator_lockstep,
-                                .seed = static_cast<unsigned>(settings().emulator_seed)};
-  push("launch", stream, stream.device,
-       [stream, copy = std::move(copy), queued = std::move(queued)] {
-         // As on a GPU, no kernel runs on what a failed one left behind.
-         if (state_of(stream).has_failed()) return;
-         const KernelFlags flags(queued.label.c_str());
-         emulator::run_grid(queued, copy.data());
-       });
+  while (!ready.empty()) {
+    const std::size_t choice = launches == 1   ? ready.size() - 1
+                               : launches == 2 ? 0
+                                               : random() % ready.size();
+    const GraphNode& node = *ready[choice];
+    ready.erase(ready.begin() + static_cast<std::ptrdiff_t>(choice));
+    for (const Operation& operation : node.operations) state_of(stream).push(operation);
+    for (GraphNode* next : node.successors) {
+      if (--next->waits_for == 0) ready.push_back(next);
+    }
+  }
 }
 
 KernelFacts prepare_kernel(int, Entry entry, std::size_t device_shared_bytes, std::string_view) {

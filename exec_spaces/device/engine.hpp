@@ -20,31 +20,33 @@ template <class Space>
 struct Engine {
   template <class Policy, class Functor>
   static void for_each(std::string_view label, const Policy& policy, const Functor& functor) {
-    run<PreparedFor<Policy, Functor>>(label, policy, functor);
+    run<PreparedFor<Policy, Functor>>(KernelKind::parallel_for, label, policy, functor);
   }
 
   template <class Policy, class Functor, class Adapter>
   static void reduce(std::string_view label, const Policy& policy, const Functor& functor,
                      const Adapter& reduction) {
-    run<PreparedReduce<Policy, Functor, Adapter>>(label, policy, functor, reduction);
+    run<PreparedReduce<Policy, Functor, Adapter>>(KernelKind::parallel_reduce, label, policy,
+                                                  functor, reduction);
   }
 
   template <class Policy, class Functor, class Adapter>
   static void scan(std::string_view label, const Policy& policy, const Functor& functor,
                    const Adapter& reduction) {
-    run<PreparedScan<Policy, Functor, Adapter>>(label, policy, functor, reduction);
+    run<PreparedScan<Policy, Functor, Adapter>>(KernelKind::parallel_scan, label, policy, functor,
+                                                reduction);
   }
 
   static void copy_bytes(const Space& space, void* to, const void* from, std::size_t bytes) {
-    if (bytes == 0) return;
-    space.impl_handle().submit(
-        "deep_copy on", [&](vendor::Stream stream) { vendor::copy(stream, to, from, bytes); });
+    if (bytes != 0) space.impl_handle().copy(to, from, bytes);
   }
 
   static void zero_bytes(const Space& space, void* to, std::size_t bytes) {
-    if (bytes == 0) return;
-    space.impl_handle().submit("zeroing memory on",
-                               [&](vendor::Stream stream) { vendor::zero(stream, to, bytes); });
+    if (bytes != 0) space.impl_handle().zero(to, bytes);
+  }
+
+  static void keep_alive(const Space& /*space*/, const Tracker& owner) {
+    Handle::keep_alive(owner);
   }
 
   static void host_task(const Space& space, std::function<void()> task) {
@@ -87,11 +89,16 @@ struct Engine {
 
  private:
   template <class Prepared, class Policy, class Functor, class... Adapter>
-  static void run(std::string_view label, const Policy& policy, const Functor& functor,
-                  const Adapter&... reduction) {
+  static void run(KernelKind kind, std::string_view label, const Policy& policy,
+                  const Functor& functor, const Adapter&... reduction) {
     Submission submission(policy.space().impl_handle(), label);
     Prepared prepared = Prepared::prepare(submission, policy, functor, reduction...);
     const auto enqueue = [&] { prepared.enqueue(submission); };
+    if (submission.is_recorded()) {
+      return submission.record(
+          kind, std::cref(enqueue),
+          {{&functor, copier_of<Functor>}, {&reduction, copier_of<Adapter>}...});
+    }
     submission.timed(std::cref(enqueue));  // A reference needs no allocation.
     if constexpr (sizeof...(Adapter) != 0) prepared.receive(submission);
   }

@@ -39,13 +39,21 @@ class Handle {
   void fence() const;
   void wait_for(const Handle& other) const;
   void host_task(std::function<void()> task) const;
+  void copy(void* to, const void* from, std::size_t bytes) const;
+  void zero(void* address, std::size_t bytes) const;
+  /// Gives `owner` to the graph that is being recorded, if any.
+  static void keep_alive(const Tracker& owner);
   /// Calls `work`, which queues something that is no kernel of Cohort's. `action` names it in
   /// errors.
   void submit(const char* action, const std::function<void(vendor::Stream)>& work) const;
 
+  /// Throws, naming `action`, if it cannot be used here and now.
+  Instance& instance(const char* action, std::string_view label = {}) const;
+
  private:
   friend class Submission;
   Handle(vendor::Stream stream, bool owned);
+  /// The same, for work that is about to be sent to it.
   Instance& use(const char* action, std::string_view label = {}) const;
 
   Tracker lease_;

@@ -5,6 +5,7 @@
 #include <cohort/core/runtime/text.hpp>
 #include <cohort/core/tools/hooks.hpp>
 #include <cohort/exec_spaces/device/handle.hpp>
+#include <cohort/exec_spaces/graph/device_graph.hpp>
 #include <cohort/memory_spaces/device/context.hpp>
 
 #include <utility>
@@ -45,8 +46,7 @@ Instance& default_instance() {
 /// because that drains its stream before it goes.
 TaskThread::Task guarded(Instance& instance, std::function<void()> task) {
   return [&instance, task = std::move(task)](bool earlier_work_failed) mutable {
-    const bool was_inside_queue = std::exchange(inside_queue, true);
-    inside_task = true;
+    const InsideTask scope;
     try {
       // It would take what the failed kernel left for results, and perhaps save them.
       if (!earlier_work_failed) task();
@@ -55,16 +55,7 @@ TaskThread::Task guarded(Instance& instance, std::function<void()> task) {
       if (!instance.task_error) instance.task_error = std::current_exception();
     }
     task = nullptr;  // What it holds must know that it is released inside a task.
-    inside_task = false;
-    inside_queue = was_inside_queue;
   };
-}
-
-/// Queues `task` on the driver's own thread, where it must not wait for another task.
-void call_back(Instance& instance, std::function<void()> task) {
-  instance.append([&](vendor::Stream stream) {
-    vendor::call_on_host(stream, guarded(instance, std::move(task)));
-  });
 }
 
 std::shared_ptr<TaskThread> task_thread_of(Instance& instance) {
@@ -73,6 +64,8 @@ std::shared_ptr<TaskThread> task_thread_of(Instance& instance) {
 }
 
 }  // namespace
+
+constinit std::atomic<unsigned> failed_waits = 0;
 
 Instance::Instance(vendor::Stream its_stream, bool destroys_it, bool is_default)
     : SpaceInstance(is_default),
@@ -115,12 +108,25 @@ void Instance::add_pending(std::vector<Milestone>& milestones) {
                         [line = timeline, end] { line->await(end); }});
 }
 
+std::uint32_t Instance::tool_id() const {
+  return device_type_of(vendor::name) << device_type_shift | number();
+}
+
+void Instance::note_failure() {
+  signals_are_unset = true;
+  ++failed_waits;
+}
+
+void Instance::call_back(std::function<void()> task) {
+  append([&](vendor::Stream) { vendor::call_on_host(stream, guarded(*this, std::move(task))); });
+}
+
 void Instance::fence() {
   const std::uint64_t end = timeline->end();
   try {
     vendor::synchronize(stream);
   } catch (...) {
-    signals_are_unset = true;
+    note_failure();
     if (const auto thread = task_thread_of(*this)) thread->wait_until_idle();
     throw;
   }
@@ -135,7 +141,7 @@ void Instance::host_task(std::function<void()> task) {
   if (vendor::is_capturing(stream)) {
     fail("a host_task cannot be captured in a graph; submit it before or after the graph");
   }
-  if (!facts.has_gates) return call_back(*this, std::move(task));
+  if (!facts.has_gates) return call_back(std::move(task));
   append([&](vendor::Stream) {
     if (task_thread == nullptr) {
       auto started = std::make_shared<TaskThread>(stream);
@@ -156,13 +162,13 @@ std::uint64_t Instance::append(const std::function<void(vendor::Stream)>& work) 
 void Instance::timed(const std::function<void()>& enqueue) {
   ExecutionReport report;
   if (tools_attached() && !vendor::is_capturing(stream)) {
-    report = defer_timing(device_type_of(vendor::name) << device_type_shift | number());
+    report = defer_timing(tool_id());
   }
   if (!report) return enqueue();
   const auto began = std::make_shared<std::int64_t>();
-  call_back(*this, [began] { *began = now_in_nanoseconds(); });
+  call_back([began] { *began = now_in_nanoseconds(); });
   enqueue();
-  call_back(*this, [began, report = std::move(report)] { report(*began, now_in_nanoseconds()); });
+  call_back([began, report = std::move(report)] { report(*began, now_in_nanoseconds()); });
 }
 
 Handle::Handle(vendor::Stream stream, bool owned) {
@@ -188,8 +194,13 @@ Handle Handle::on_stream(void* stream, bool owned) {
 }
 
 Instance& Handle::use(const char* action, std::string_view label) const {
+  // Host work that is being recorded comes first.
+  if (recorder != Recording::current()) expect_wait(formatted("%s %s", action, vendor::name));
+  return instance(action, label);
+}
+
+Instance& Handle::instance(const char* action, std::string_view label) const {
   require_host_code(action, label.empty() ? vendor::name : label);
-  expect_wait(vendor::name);
   if (instance_ == nullptr) return default_instance();
   instance_->require_usable(vendor::name);
   return *instance_;
@@ -215,6 +226,7 @@ int Handle::concurrency() const {
 void* Handle::expose_stream() const {
   Instance& instance = use("taking the stream of");
   instance.is_exposed = true;
+  if (Recording* const graph = Recording::current()) graph->expect_native_calls(instance);
   return instance.stream.handle;
 }
 
@@ -227,6 +239,7 @@ void Handle::fence() const {
 }
 
 void Handle::wait_for(const Handle& other) const {
+  expect_wait("cohort::wait_for");
   Instance& later = use("wait_for on");
   const Instance& earlier = other.use("wait_for on");
   if (&later == &earlier) return;
@@ -236,11 +249,33 @@ void Handle::wait_for(const Handle& other) const {
 }
 
 void Handle::host_task(std::function<void()> task) const {
-  use("host_task on").host_task(std::move(task));
+  Instance& instance = use("host_task on");
+  Recording* const graph = Recording::current();
+  graph != nullptr ? graph->add_task(instance, std::move(task))
+                   : instance.host_task(std::move(task));
+}
+
+void Handle::copy(void* to, const void* from, std::size_t bytes) const {
+  if (Recording* const graph = Recording::current()) {
+    return graph->add_copy(use("deep_copy on"), to, from, bytes);
+  }
+  submit("deep_copy on", [&](vendor::Stream stream) { vendor::copy(stream, to, from, bytes); });
+}
+
+void Handle::zero(void* address, std::size_t bytes) const {
+  if (Recording* const graph = Recording::current()) {
+    return graph->add_zero(use("zeroing memory on"), address, bytes);
+  }
+  submit("zeroing memory on", [&](vendor::Stream stream) { vendor::zero(stream, address, bytes); });
+}
+
+void Handle::keep_alive(const Tracker& owner) {
+  if (Recording* const graph = Recording::current()) graph->graph().keep(owner);
 }
 
 void Handle::submit(const char* action, const std::function<void(vendor::Stream)>& work) const {
-  Instance& instance = use(action);
+  if (recorder != nullptr) expect_wait(formatted("%s %s", action, vendor::name));
+  Instance& instance = this->instance(action);
   const auto enqueue = [&] { instance.append(work); };
   instance.timed(std::cref(enqueue));
 }

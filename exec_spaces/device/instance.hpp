@@ -4,6 +4,7 @@
 #include <cohort/core/runtime/registry.hpp>
 #include <cohort/exec_spaces/device/task_thread.hpp>
 #include <cohort/exec_spaces/device/timeline.hpp>
+#include <cohort/memory_spaces/device/context.hpp>
 
 #include <atomic>
 #include <exception>
@@ -11,6 +12,7 @@
 #include <memory>
 #include <mutex>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 namespace cohort::detail::device {
@@ -51,6 +53,25 @@ struct Workspace {
   }
 };
 
+/// How many waits have reported a failure, after which the Signals of a graph may be unset.
+extern constinit std::atomic<unsigned> failed_waits;
+
+/// Marks the calling thread as running a host task of a stream.
+class InsideTask {
+ public:
+  InsideTask() { inside_task = true; }
+  ~InsideTask() {
+    inside_task = false;
+    inside_queue = was_inside_queue_;
+    recorder = recorder_;
+  }
+
+ private:
+  bool was_inside_queue_ = std::exchange(inside_queue, true);
+  /// The emulator runs tasks on whichever thread waits.
+  Recorder* recorder_ = std::exchange(recorder, nullptr);
+};
+
 struct Instance final : SpaceInstance {
   Instance(vendor::Stream its_stream, bool destroys_it, bool is_default);
 
@@ -60,8 +81,15 @@ struct Instance final : SpaceInstance {
   void join_global_fence() override;
   void add_pending(std::vector<Milestone>& milestones) override;
 
+  /// What tools know this instance by.
+  std::uint32_t tool_id() const;
+
   void fence();
+  /// Call it when a wait reports a failure.
+  void note_failure();
   void host_task(std::function<void()> task);
+  /// Queues `task` on the driver's own thread, where it must not wait for another task.
+  void call_back(std::function<void()> task);
   /// Calls `work`, which puts one operation in the stream. Returns a position of the timeline that
   /// is reached once that operation has run.
   std::uint64_t append(const std::function<void(vendor::Stream)>& work);

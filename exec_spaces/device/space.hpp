@@ -64,6 +64,7 @@ class SpaceBase {
 
   /// Waits for this instance's work, and throws if any of it failed.
   void fence(std::string_view label = unnamed_instance_fence) const {
+    expect_wait(label);
     const FenceScope scope(label, tool_device_id(static_cast<const Self&>(*this)));
     handle_.fence();
   }

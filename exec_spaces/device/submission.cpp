@@ -4,6 +4,7 @@
 #include <cohort/core/patterns/device_tokens.hpp>
 #include <cohort/core/runtime/text.hpp>
 #include <cohort/exec_spaces/device/instance.hpp>
+#include <cohort/exec_spaces/graph/device_graph.hpp>
 #include <cohort/memory_spaces/device/context.hpp>
 #include <cohort/memory_spaces/device/pools.hpp>
 
@@ -22,7 +23,7 @@ bool has_finished(Instance& instance) {
   try {
     return vendor::poll(instance.stream);
   } catch (...) {
-    instance.signals_are_unset = true;
+    instance.note_failure();
     throw;
   }
 }
@@ -30,7 +31,7 @@ bool has_finished(Instance& instance) {
 }  // namespace
 
 Submission::Submission(const Handle& handle, std::string_view label)
-    : instance_(handle.use("the kernel", label)), label_(label) {
+    : instance_(handle.use("the kernel", label)), label_(label), recording_(Recording::current()) {
   share_lock_tables();
   smallest_token_copied = INT_MAX;
   instance_.workspace.mutex.lock();
@@ -86,17 +87,23 @@ void Submission::refuse_if_captured(const char* problem, const char* remedy) {
        std::string(label_).c_str(), problem, remedy);
 }
 
+Workspace& Submission::buffers() {
+  return is_recorded() ? recording_->workspace(instance_.stream.device) : instance_.workspace;
+}
+
 bool Submission::reserve(Buffer& buffer, std::size_t bytes) {
   if (bytes <= buffer.bytes) {
     buffer.is_in_graph = buffer.is_in_graph || is_captured();
     return false;
   }
-  refuse_if_captured("its instance has too little scratch", "run it once before the capture");
-  constexpr std::size_t smallest = 64 << 10;
+  if (!is_recorded()) {
+    refuse_if_captured("its instance has too little scratch", "run it once before the capture");
+  }
+  const std::size_t smallest = is_recorded() ? 256 : 64 << 10;
   const int device = instance_.stream.device;
   std::size_t size = std::max({bytes, buffer.bytes + buffer.bytes / 2, smallest});
   if (buffer.is_in_graph) {
-    instance_.workspace.outgrown.push_back(buffer);
+    buffers().outgrown.push_back(buffer);
     buffer = {buffer.kind};
   } else {
     if (buffer.address != nullptr) instance_.timeline->await(instance_.timeline->end());
@@ -112,23 +119,24 @@ bool Submission::reserve(Buffer& buffer, std::size_t bytes) {
     fail("the kernel \"%s\" needs %s of scratch, more than device %d has free; ask for less",
          std::string(label_).c_str(), readable_bytes(bytes).c_str(), device);
   }
-  buffer = {buffer.kind, address, size};
+  buffer = {buffer.kind, address, size, is_recorded()};
   return true;
 }
 
 void* Submission::scratch(Region region, std::size_t bytes) {
-  Buffer& buffer = instance_.workspace.regions[region];
+  Buffer& buffer = buffers().regions[region];
   reserve(buffer, bytes);
   return buffer.address;
 }
 
 Signals Submission::signals(std::size_t word_count) {
   constexpr std::size_t line = 16;  // Each counter has a cache line of its own.
-  Buffer& buffer = instance_.workspace.signals;
-  if (reserve(buffer, (2 * line + word_count) * sizeof *Signals::words)) {
+  Buffer& buffer = buffers().signals;
+  const bool is_new = reserve(buffer, (2 * line + word_count) * sizeof *Signals::words);
+  if (is_recorded()) {
+    if (is_new) recording_->add_signals(instance_.stream.device, buffer);
+  } else if (is_new || instance_.signals_are_unset) {
     instance_.signals_are_unset = true;
-  }
-  if (instance_.signals_are_unset) {
     instance_.append(
         [&](vendor::Stream stream) { vendor::zero(stream, buffer.address, buffer.bytes); });
     instance_.signals_are_unset = is_captured();
@@ -138,6 +146,7 @@ Signals Submission::signals(std::size_t word_count) {
 }
 
 ResultSlot Submission::result_slot(std::size_t bytes) {
+  if (is_recorded()) recording_->refuse_result(label_);
   refuse_if_captured("its result is in host memory", "put that in a View on the device");
   constexpr std::size_t header = 256;
   Buffer& buffer = instance_.workspace.result;
@@ -147,6 +156,13 @@ ResultSlot Submission::result_slot(std::size_t bytes) {
 }
 
 const void* Submission::upload(const void* kernel, std::size_t bytes) {
+  if (is_recorded()) {
+    Buffer& own = buffers().outgrown.emplace_back();
+    reserve(own, bytes);
+    run_apart(instance_.stream.device,
+              [&](vendor::Stream stream) { vendor::copy(stream, own.address, kernel, bytes); });
+    return own.address;
+  }
   refuse_if_captured("its functor is too large for an argument", "keep large data in Views");
   Workspace& space = instance_.workspace;
   instance_.timeline->await(space.staging_free_at);
@@ -161,8 +177,20 @@ const void* Submission::upload(const void* kernel, std::size_t bytes) {
 
 void Submission::timed(const std::function<void()>& enqueue) { instance_.timed(enqueue); }
 
+void Submission::record(KernelKind kind, const std::function<void()>& enqueue,
+                        std::initializer_list<Object> objects) {
+  recording_->begin_kernel(instance_, kind, label_);
+  enqueue();
+  for (const auto& [address, copier] : objects) {
+    recording_->graph().keep({copier.copy(address), copier.drop});
+  }
+}
+
 void Submission::run_grid(vendor::Entry entry, vendor::Shape shape, const void* argument,
                           std::size_t bytes) {
+  if (is_recorded()) {
+    return recording_->add_grid(instance_.stream.device, entry, shape, argument, bytes);
+  }
   const auto launch = [&](vendor::Stream stream) {
     vendor::launch(stream, entry, shape, argument, bytes, label_);
   };

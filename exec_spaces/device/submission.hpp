@@ -6,16 +6,22 @@
 // outlive it.
 #pragma once
 
+#include <cohort/core/tools/hooks.hpp>
+#include <cohort/core/utility/copier.hpp>
 #include <cohort/devices/kernel.hpp>
 #include <cohort/exec_spaces/device/handle.hpp>
 
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <initializer_list>
 #include <string_view>
 #include <type_traits>
 
 namespace cohort::detail::device {
+
+class Recording;
+struct Workspace;
 
 /// Host memory that a kernel writes its result to, and then `stamp` to `*arrived`.
 struct ResultSlot {
@@ -66,6 +72,17 @@ class Submission {
 
   /// Calls `enqueue`, whose grids tools then see as one kernel.
   void timed(const std::function<void()>& enqueue);
+
+  /// Whether the kernel is to be a node of a Graph. Then record() takes the place of timed(), and
+  /// the graph keeps a copy of each of `objects`.
+  bool is_recorded() const { return recording_ != nullptr; }
+  struct Object {
+    const void* address;
+    Copier copier;
+  };
+  void record(KernelKind kind, const std::function<void()>& enqueue,
+              std::initializer_list<Object> objects);
+
   void run_grid(vendor::Entry entry, vendor::Shape shape, const void* argument, std::size_t bytes);
 
   /// Waits for the kernel to fill `slot`. A result arrives sooner than a fence would return, and
@@ -76,12 +93,15 @@ class Submission {
  private:
   /// Whether the user is recording the stream into a graph of the vendor's.
   bool is_captured();
+  /// The instance's, or else the graph's.
+  Workspace& buffers();
   /// Gives `buffer` at least `bytes`, and returns whether that took new memory.
   bool reserve(Buffer& buffer, std::size_t bytes);
   void refuse_if_captured(const char* problem, const char* remedy);
 
   Instance& instance_;
   std::string_view label_;
+  Recording* recording_;
   std::uint64_t position_ = 0;  ///< All work up to here is done once the kernel is.
   enum class Capture { unknown, no, yes } capture_ = Capture::unknown;
 };

@@ -33,7 +33,7 @@ void Timeline::update() {
 void Timeline::await(std::uint64_t position) {
   if (reached(position) || !may_call_vendor()) return;
   const std::lock_guard lock(mutex_);
-  if (reached(position)) return;
+  if (reached(position) || vendor::is_capturing(stream_)) return;
   const std::uint64_t present_end = end();
   vendor::drain(stream_);
   note_reached(present_end);

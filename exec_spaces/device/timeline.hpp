@@ -26,7 +26,7 @@ class Timeline {
 
   /// Learns what the stream has passed, from an event that it then moves to the stream's end.
   void update();
-  /// Returns early where the vendor may not be called.
+  /// Returns early where the vendor may not be called, and while the stream is captured.
   void await(std::uint64_t position);
 
   /// Call once the stream is idle, before it goes. Every position is reached from then on.

@@ -17,6 +17,13 @@ Copy replace_with_copy(const void*& object, const Copier& copier) {
   return copy;
 }
 
+Copy own_functor(Job& job, bool& is_rank_bound) {
+  rank_bound_copied = false;
+  Copy copy = replace_with_copy(job.functor, job.code->functor);
+  is_rank_bound = rank_bound_copied;
+  return copy;
+}
+
 /// Makes the one copy of the functor that all threads share, if they do not make their own.
 Copy share_functor(Job& job) {
   if (job.code->copies_functor) return {nullptr, nullptr};
@@ -45,7 +52,7 @@ void post(Instance& instance, std::string_view label, const Job& job) {
 OwnedJob::OwnedJob(std::string_view label, const Job& job)
     : label_(label),
       job_(job),
-      functor_(replace_with_copy(job_.functor, job.code->functor)),
+      functor_(own_functor(job_, is_rank_bound_)),
       reduction_(replace_with_copy(job_.reduction, job.code->reduction)),
       shared_functor_(share_functor(job_)) {}
 
@@ -76,13 +83,15 @@ void enqueue_step(Instance& instance, std::string_view label, Step step) {
 
 void enqueue_task(Instance& instance, std::function<void()> task) {
   if (recorder != nullptr) return Recorder::tell(&Recorder::take_task, instance, std::move(task));
-  instance.in_order([task = std::move(task)] {
-    try {
-      task();
-    } catch (...) {
-      detail::rethrow(std::current_exception(), "host_task");
-    }
-  });
+  instance.in_order([task = std::move(task)] { run_task(task); });
+}
+
+void run_task(const std::function<void()>& task) {
+  try {
+    task();
+  } catch (...) {
+    detail::rethrow(std::current_exception(), "host_task");
+  }
 }
 
 void enqueue_owner(Instance& instance, const Tracker& owner) {

@@ -20,12 +20,15 @@ class OwnedJob {
   const std::string& label() const { return label_; }
   /// Its Views borrow from this object's, so any number of threads can run it as it is.
   const Job& job() const { return job_; }
+  /// Whether the functor holds a RankBound.
+  bool is_rank_bound() const { return is_rank_bound_; }
 
  private:
   using Copy = std::unique_ptr<void, void (*)(void*)>;
 
   std::string label_;
   Job job_;
+  bool is_rank_bound_ = false;
   Copy functor_;
   Copy reduction_;
   Copy shared_functor_;  ///< Null if each thread makes its own.
@@ -35,6 +38,8 @@ void enqueue(Instance& instance, std::string_view label, const Job& job, bool wa
 /// `label` names the step in errors.
 void enqueue_step(Instance& instance, std::string_view label, Step step);
 void enqueue_task(Instance& instance, std::function<void()> task);
+/// Calls a host task now. Its exceptions are passed on as a kernel's are.
+void run_task(const std::function<void()>& task);
 /// Keeps the memory of `owner` until the work sent to `instance` so far is done.
 void enqueue_owner(Instance& instance, const Tracker& owner);
 

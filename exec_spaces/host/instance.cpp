@@ -48,18 +48,19 @@ class Metering {
 /// or a signal handler, counts as inside the kernel: it must not wait for the instance.
 class Instance::Exclusive {
  public:
-  explicit Exclusive(Instance& instance, std::string_view label = {})
-      : launches_(instance.launches_) {
+  explicit Exclusive(Instance& instance, std::string_view label = {}, std::uint32_t count = 1)
+      : launches_(instance.launches_), count_(count) {
     inside_kernel = true;
     launches_.start(label);
   }
   ~Exclusive() {
-    launches_.end();
+    launches_.end(count_);
     inside_kernel = false;
   }
 
  private:
   LaunchCount& launches_;
+  std::uint32_t count_;
 };
 
 void Instance::run(std::string_view label, const Job& job) {
@@ -75,8 +76,9 @@ void Instance::run(std::string_view label, const Job& job) {
 }
 
 void Instance::with_threads(std::string_view label, std::uint64_t points,
-                            const std::function<void(const Hold&)>& function) {
-  const Exclusive exclusive(*this, label);
+                            const std::function<void(const Hold&)>& function,
+                            std::uint32_t launches) {
+  const Exclusive exclusive(*this, label, launches);
   std::optional<Metering> metering;
   if (tools_attached()) metering.emplace(workplace_, label, points);
   function({workplace_, workers(), first_key()});
@@ -90,12 +92,11 @@ void Instance::run_exclusively(const Job& job) {
   if (!workplace_.scratch.holds(plan.scratch)) workplace_.scratch.grow(plan.scratch, workers());
 
   Launch launch(workplace_, job, plan, first_key());
-  // A program that gives each thread one point means each thread to run it.
-  const bool must_fork = !may_run_inline_ || job.points == static_cast<std::uint64_t>(threads);
+  const bool must_fork = !may_run_inline_ || needs_threads(job, threads);
   bool is_done = false;
   if (plan.units == 0 || (!needs_team && plan.pieces.count() == 1)) {
     is_done = launch.run_alone(false);
-  } else if (!needs_team && !must_fork && workplace_.cost.predicts_cheap(job)) {
+  } else if (!must_fork && workplace_.cost.predicts_cheap(job)) {
     is_done = launch.run_alone(true);
   }
   if (!is_done) launch.run_on(*workers());

@@ -50,9 +50,10 @@ class Instance final : public SpaceInstance, public std::enable_shared_from_this
     Workers* workers;         ///< Null for one thread.
     std::uint64_t first_key;  ///< The rank_key of rank 0.
   };
-  /// Calls `function` now, as one launch of `points` that uses the threads in its own way.
+  /// Calls `function` now, as one launch of `points` that uses the threads in its own way. A graph
+  /// counts as several `launches`; see LaunchCount::key_after.
   void with_threads(std::string_view label, std::uint64_t points,
-                    const std::function<void(const Hold&)>& function);
+                    const std::function<void(const Hold&)>& function, std::uint32_t launches = 1);
 
   /// Calls `task` after earlier work: at once, or on the queue's thread.
   void in_order(TaskQueue::Task task, bool is_kernel = false);
@@ -102,6 +103,12 @@ class Instance final : public SpaceInstance, public std::enable_shared_from_this
   alignas(separate_lines) LaunchCount launches_;
   std::unique_ptr<TaskQueue> queue_;
 };
+
+/// Whether one thread may not stand in for all that `job` has work for. A program that gives each
+/// thread one point means each thread to run it.
+inline bool needs_threads(const Job& job, int threads) {
+  return job.team_size > 1 || job.points == static_cast<std::uint64_t>(threads);
+}
 
 /// Inside partition_master, the partition that stands in for its space's default instance.
 extern constinit thread_local Instance* stand_in;

@@ -195,6 +195,15 @@ const vendor::DeviceFacts& context(int device) {
   return found.facts;
 }
 
+void run_apart(int device, const std::function<void(vendor::Stream)>& submit) {
+  const struct Temporary {
+    vendor::Stream stream;
+    ~Temporary() { vendor::destroy(stream); }
+  } own{vendor::create_stream(device)};
+  submit(own.stream);
+  vendor::synchronize(own.stream);
+}
+
 void share_lock_tables() {
   State& self = state();
   const std::uint64_t arrivals = LockPointer::arrivals();

@@ -33,6 +33,9 @@ int device_at(const void* address);
 /// Starts the context of `device` if need be. Fails if there is no such device.
 const vendor::DeviceFacts& context(int device);
 
+/// Calls `submit` with a new stream, and waits for that work alone.
+void run_apart(int device, const std::function<void(vendor::Stream)>& submit);
+
 /// Gives the devices' lock tables to any shared library loaded since. Call it before each launch.
 void share_lock_tables();
 

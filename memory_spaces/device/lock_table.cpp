@@ -3,22 +3,12 @@
 #include <cohort/core/atomics/locks.hpp>
 #include <cohort/core/error.hpp>
 #include <cohort/devices/driver.hpp>
+#include <cohort/memory_spaces/device/context.hpp>
 
 namespace cohort::detail::device {
 namespace {
 
 constexpr std::size_t table_bytes = device_lock_count * sizeof(unsigned);
-
-/// Calls `submit(stream)` and waits for that work alone.
-template <class Submit>
-void run_apart(int device, const Submit& submit) {
-  const struct Temporary {
-    vendor::Stream stream;
-    ~Temporary() { vendor::destroy(stream); }
-  } own{vendor::create_stream(device)};
-  submit(own.stream);
-  vendor::synchronize(own.stream);
-}
 
 }  // namespace
 

@@ -5,6 +5,7 @@
 #include <cohort/algorithms/sort.hpp>
 #include <cohort/devices/emulator/faults.hpp>
 #include <cohort/devices/emulator/memory.hpp>
+#include <cohort/graph.hpp>
 
 namespace cohort_test {
 namespace {
@@ -95,6 +96,25 @@ TEST(VendorFaults, InPartitionsAndTasks) {
     cohort::parallel_for(Range(right, 0, 1), [=](int) { x(0) *= 2; });
     right.fence();
     EXPECT_EQ(x(0), 6);
+  });
+}
+
+TEST(VendorFaults, InGraphs) {
+  fail_each_call([] {
+    const Gpu space = Gpu::on_device(cohort::device_id());
+    const Vector<int> x("x", 2), y("y", 2);
+    const cohort::Array<int, 2000> too_large_for_an_argument{2};
+    const auto graph = cohort::create_graph(space, [&](const auto& root) {
+      const auto scan = root.then_deep_copy(x, 0).then_parallel_scan(
+          2, [=](int i, int& sum, bool) { x(i) = sum += too_large_for_an_argument[0]; });
+      cohort::when_all(scan, root.then_host([] {})).then_capture(space, [&](const Gpu& on) {
+        vendor::zero({on.stream(), on.device_id()}, x.data(), sizeof(int));
+        cohort::deep_copy(on, y, x);
+      });
+    });
+    graph.submit();
+    graph.submit(Gpu());
+    EXPECT_THAT(to_vector(y), testing::ElementsAre(0, 4));
   });
 }
 

@@ -1,19 +1,36 @@
 // Kernels that run more than once: prepared ones, and those that a program captures in a graph.
 #include <device/device.hpp>
 
-#include <cohort/devices/emulator/capture.hpp>
-
 #include <numeric>
 
 namespace cohort_test {
 namespace {
 
 namespace device = cohort::detail::device;
-namespace emulator = cohort::detail::vendor::emulator;
+namespace vendor = cohort::detail::vendor;
 
-cohort::detail::vendor::Stream stream_of(const Gpu& space) {
-  return {space.stream(), space.device_id()};
-}
+/// Plays a program that records an instance's stream into a graph of the vendor's.
+class UsersGraph {
+ public:
+  UsersGraph(const Gpu& space, const std::function<void()>& step)
+      : stream_{space.stream(), space.device_id()}, graph_(stream_.device, nullptr) {
+    vendor::begin_capture(stream_);
+    try {
+      step();
+    } catch (...) {
+      vendor::abandon_capture(stream_);
+      throw;
+    }
+    graph_.add_captured(graph_.add_join({}), stream_);
+    graph_.instantiate();
+  }
+
+  void replay() { graph_.launch(stream_); }
+
+ private:
+  vendor::Stream stream_;
+  vendor::Graph graph_;
+};
 
 struct RunningSums {
   Vector<int> terms;
@@ -47,10 +64,10 @@ TEST(Capture, ScansAndReductionsAreRightInEveryReplay) {
   const RunningSums sums(40'000);
   const auto step = [&] { sums.scan(space), sums.reduce(space); };
   step();
-  const emulator::Graph graph = emulator::capture(stream_of(space), step);
+  UsersGraph graph(space, step);
   for (const int term : {1, 2, 3}) {
     cohort::deep_copy(sums.terms, term);
-    emulator::replay(stream_of(space), graph);
+    graph.replay();
     sums.expect_multiples_of(term);
     // The instance outgrows the scratch that the graph has.
     device::Submission submission(space.impl_handle(), "larger");
@@ -63,7 +80,7 @@ TEST(Capture, RefusesWhatAGraphCannotHoldAndLeavesTheInstanceUsable) {
   const Gpu space = Gpu::on_device(cohort::device_id());
   const RunningSums sums(5000);
   const auto captured = [&](const std::function<void()>& step) {
-    return [&space, step] { emulator::capture(stream_of(space), step); };
+    return [&space, step] { UsersGraph(space, step); };
   };
   EXPECT_THAT(captured([&] { sums.scan(space); }), FailsWith("graph", "once before"));
   sums.scan(space);
@@ -91,12 +108,12 @@ TEST(Capture, HoldsNoCallbackOfTheProfilerAndNoEventOfThePool) {
   {
     const Gpu space = Gpu::on_device(cohort::device_id());
     const Vector<int> x("x", 2);
-    const emulator::Graph graph = emulator::capture(stream_of(space), [&] {
+    UsersGraph graph(space, [&] {
       cohort::parallel_for(Range(space, 0, 2), [=](int i) { ++x(i); });
       cohort::detail::pending_work();
     });
-    emulator::replay(stream_of(space), graph);
-    emulator::replay(stream_of(space), graph);
+    graph.replay();
+    graph.replay();
     EXPECT_THAT(to_vector(x), testing::Each(2));
   }
   testing::internal::CaptureStdout();

@@ -12,6 +12,7 @@
 #include <cohort/algorithms/unordered_map.hpp>
 #include <cohort/cohort.hpp>
 #include <cohort/exec_spaces/sweep.hpp>
+#include <cohort/graph.hpp>
 #if __has_include(<cohort/mpi.hpp>)
 #include <cohort/mpi.hpp>
 #endif
@@ -31,6 +32,14 @@ extern std::shared_ptr<int> shared_pointer;
 
 struct Greater {
   COHORT_FUNCTION bool operator()(double a, double b) const { return a > b; }
+};
+struct Move {
+  Numbers x;
+  COHORT_FUNCTION void operator()(int i) const;
+};
+struct Push {
+  Numbers x, forces;
+  COHORT_FUNCTION void operator()(int i, double& sum) const;
 };
 struct IsAlive {
   COHORT_FUNCTION bool operator()(double energy) const { return energy > 0; }

@@ -2,7 +2,7 @@
 // leak nothing, and leave Cohort working.
 #include <support/process.hpp>
 
-#include <cohort/cohort.hpp>
+#include <cohort/graph.hpp>
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -118,6 +118,27 @@ TEST(Faults, InMalloc) {
 TEST(Faults, InPartitions) {
   fail_each_request(false, [] {
     for (const Threads& part : partition_space(Threads(), 1, 2)) compute(part);
+  });
+}
+
+TEST(Faults, InGraphs) {
+  fail_each_request(false, [] {
+    const View<long*, Threads> ones("ones", 5000);
+    const View<long, Threads> sum("sum");
+    const auto graph = create_graph<Threads>([&](const auto& root) {
+      when_all(root.then_deep_copy(ones, 1), root.then_host([] {
+      })).then_parallel_reduce(5000, [=](int i, long& s) { s += ones(i); }, sum);
+    });
+    for (const Threads& space : {Threads(), partition_space(Threads(), 1)[0]}) {
+      const auto submit = [&] { sum() = 0, graph.submit(space), space.fence(); };
+      // Only one request fails, and the graph must not be the worse for it.
+      try {
+        submit();
+      } catch (const std::exception&) {
+        submit();
+      }
+      if (sum() != 5000) std::abort();
+    }
   });
 }
 

@@ -1,8 +1,8 @@
-// Threads mix launches, nested partitions, scratch, allocation and exceptions at random, through
-// many runs of Cohort, and check every result against a serial model.
+// Threads mix launches, graphs, nested partitions, scratch, allocation and exceptions at random,
+// through many runs of Cohort, and check every result against a serial model.
 //
 // Usage: stress SECONDS SEED
-#include <cohort/cohort.hpp>
+#include <cohort/graph.hpp>
 
 #include <sys/resource.h>
 
@@ -36,7 +36,7 @@ class Actor {
   /// `is_private` says that no other thread sends work to `space`, so its errors are ours.
   void act(const Space& space, bool is_private, int depth) {
     for (int step = 0; step != 6; ++step) {
-      switch (below(depth < 2 ? 9 : 7)) {
+      switch (below(depth < 2 ? 10 : 8)) {
         case 0:
           reduce_and_scan<Static>(space);
           break;
@@ -60,6 +60,9 @@ class Actor {
           if (is_private) space.fence();
           break;
         case 7:
+          replay_branches(space, is_private || space == Space());
+          break;
+        case 8:
           hand_between_partitions(space, depth);
           break;
         default:
@@ -137,14 +140,50 @@ class Actor {
     const auto kernel = [=](int i, long&, bool) {
       if (i == victim) throw Planted();
     };
-    bool was_caught = false;
+    check(throws_planted(space, [&] { parallel_scan(RangePolicy<Space>(space, 0, size), kernel); }),
+          "an exception was lost");
+  }
+
+  static bool throws_planted(const Space& space, const std::function<void()>& send) {
     try {
-      parallel_scan(RangePolicy<Space>(space, 0, size), kernel);
+      send();
       space.fence();
     } catch (const Planted&) {
-      was_caught = true;
+      return true;
     }
-    check(was_caught, "an exception was lost");
+    return false;
+  }
+
+  /// Branches that each fill an array and sum it, after which a task adds up the sums.
+  void replay_branches(const Space& space, bool may_throw) {
+    const int branches = 1 + static_cast<int>(below(4));
+    const Numbers sums(view_alloc("sums", space), branches);
+    const View<long, HostSpace> seed(view_alloc("seed", space));
+    std::vector<int> sizes;
+    long total = 0;
+    const auto graph = create_graph(space, [&](const GraphNodeRef<Space>& root) {
+      GraphNodeRef<Space> all = root;
+      for (int branch = 0; branch != branches; ++branch) {
+        const Numbers terms(view_alloc("terms", space), sizes.emplace_back(1 + any_size()));
+        const auto fill = [=](int i) {
+          if (seed() < 0 && branch == 0 && i == terms.extent_int(0) / 2) throw Planted();
+          terms(i) = term(seed(), i);
+        };
+        const auto add = [=](int i, long& part) { part += terms(i); };
+        all = when_all(all, root.then_parallel_for(terms.size(), fill)
+                                .then_parallel_reduce(terms.size(), add, subview(sums, branch)));
+      }
+      all.then_host([&] { total = std::accumulate(sums.data(), sums.data() + branches, 0L); });
+    });
+    for (int round = 0; round != 4; ++round) {
+      const long value = may_throw && below(4) == 0 ? -1 : any_size();
+      deep_copy(space, seed, value);
+      total = -1;
+      long expected = value < 0 ? -1 : 0;
+      for (const int size : sizes) expected += value < 0 ? 0 : model_sum(size, value);
+      const bool has_thrown = throws_planted(space, [&] { graph.submit(space); });
+      check(has_thrown == (value < 0) && total == expected, "a graph is wrong");
+    }
   }
 
   void hand_between_partitions(const Space& space, int depth) {

@@ -4,6 +4,7 @@
 #include <cohort/core/patterns/reducers.hpp>
 #include <cohort/core/policy/box.hpp>
 #include <cohort/core/policy/team_policy.hpp>
+#include <cohort/core/utility/copier.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -23,17 +24,6 @@ struct Site {
   float ns_per_point = 0;     ///< 0 until it has been measured.
   std::uint32_t penalty = 0;  ///< How many more launches must use threads, whatever they cost.
 };
-
-/// Copies an object of one type to the heap, and deletes such a copy.
-struct Copier {
-  void* (*copy)(const void* object) = nullptr;
-  void (*drop)(void* copy) = nullptr;
-};
-
-template <class T>
-inline constexpr Copier copier_of = {
-    [](const void* object) -> void* { return ::new T(*static_cast<const T*>(object)); },
-    [](void* copy) { ::delete static_cast<T*>(copy); }};
 
 /// Runs every piece that share.next() gives. The kernel uses a copy of the functor that nothing
 /// else can reach, so `functor`, which is job.functor, may be declared restrict.

@@ -30,7 +30,8 @@ bool is_congested(Workers& workers) {
 
 }  // namespace
 
-Launch::Launch(Workplace& workplace, const Job& job, const Plan& plan, std::uint64_t first_key)
+Launch::Launch(Workplace& workplace, const Job& job, const Plan& plan, std::uint64_t first_key,
+               bool leads)
     : workplace_(&workplace),
       job_(&job),
       plan_(&plan),
@@ -38,7 +39,7 @@ Launch::Launch(Workplace& workplace, const Job& job, const Plan& plan, std::uint
       first_piece_(pieces_.count()),
       first_key_(first_key),
       caller_traps_(job.code->work.speculative != job.code->work.plain && traps_are_on()) {
-  if (job.code->pattern == Pattern::scan) job.code->init(job, scratch().pool_reduce(0));
+  if (leads && job.code->pattern == Pattern::scan) job.code->init(job, scratch().pool_reduce(0));
 }
 
 bool Launch::run_alone(bool is_timed) {
@@ -99,6 +100,13 @@ void Launch::run_on(Workers& workers) {
       !workers.placement().move_caller_home() && is_congested(workers)) {
     workplace.cost.found_congestion(now_ns());
   }
+}
+
+void Launch::run_share(Workers::Turn turn) {
+  cut_what_is_left();
+  first_key_ -= std::uint64_t{turn.round} << rank_bits;  // The scheduler adds it.
+  if (turn.rank == 0) workplace_->own_part.threads = turn.threads;
+  Scheduler(*this, turn).work();
 }
 
 /// Under the static schedule the pieces stay as planned, so each keeps its rank.

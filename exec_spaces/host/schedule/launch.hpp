@@ -14,8 +14,10 @@ namespace cohort::detail::host {
 class Launch {
  public:
   /// The scratch that `plan` needs must be there. `first_key` is the rank_key of rank 0, or 0 for a
-  /// launch from inside a kernel, which stays in the rank that makes it.
-  Launch(Workplace& workplace, const Job& job, const Plan& plan, std::uint64_t first_key);
+  /// launch from inside a kernel, which stays in the rank that makes it. If each thread makes
+  /// one for run_share(), only that of the first `leads`.
+  Launch(Workplace& workplace, const Job& job, const Plan& plan, std::uint64_t first_key,
+         bool leads = true);
 
   /// Runs the job on the calling thread, which plays each rank in turn. If `is_timed` and the job
   /// turns out costly, this stops early and returns false.
@@ -23,6 +25,9 @@ class Launch {
 
   /// Runs the job, or what is left of it, on all threads.
   void run_on(Workers& workers);
+
+  /// Runs one thread's share of the job, for threads that are already awake and each call this.
+  void run_share(Workers::Turn turn);
 
   /// Completes a reduction or scan, and stores its results.
   void deliver();

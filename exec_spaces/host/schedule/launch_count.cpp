@@ -26,7 +26,14 @@ Counters& counters() {
   return instance;
 }
 
+/// Counts wrap round, and no graph has this many kernels.
+bool is_at_or_after(LaunchCount::Ticket launch, LaunchCount::Ticket first) {
+  return static_cast<std::uint32_t>(launch - first) < 1U << 26;
+}
+
 }  // namespace
+
+constinit thread_local LaunchInGraph launch_in_graph;
 
 LaunchCount::LaunchCount() {
   auto& [mutex, all] = counters();
@@ -53,11 +60,14 @@ void LaunchCount::wait_to_start() {
 
 bool LaunchCount::has_ended(Ticket launch, Ticket own) {
   if (launch == 0) return true;
-  // The usual case needs no lock: an instance runs one launch at a time.
-  if (own != 0 && launch >> 32 == own >> 32) return launch != own;
+  // The usual case needs no lock: an instance runs one launch or one graph at a time.
+  if (own != 0 && launch >> 32 == own >> 32) {
+    const Ticket oldest = launch_in_graph.oldest_running;
+    return oldest == 0 ? launch != own : !is_at_or_after(launch, oldest);
+  }
   const std::lock_guard lock(counters().mutex);
-  return counters().all[launch >> 32].count.load(std::memory_order_acquire) !=
-         static_cast<std::uint32_t>(launch);
+  const std::uint32_t count = counters().all[launch >> 32].count.load(std::memory_order_acquire);
+  return count % 2 == 0 || !is_at_or_after(launch, count);
 }
 
 }  // namespace cohort::detail::host
@@ -65,6 +75,7 @@ bool LaunchCount::has_ended(Ticket launch, Ticket own) {
 namespace cohort::detail {
 
 std::string_view host_kernel_label() {
+  if (host::launch_in_graph.oldest_running != 0) return host::launch_in_graph.label;
   const std::lock_guard lock(host::counters().mutex);
   return host::counters().all[rank_key >> rank_bits >> 32].label;
 }

@@ -1,6 +1,8 @@
 // Which launches are still running. For .cpp files only.
 #pragma once
 
+#include <cohort/core/runtime/thread_state.hpp>
+
 #include <atomic>
 #include <cstdint>
 #include <mutex>
@@ -27,7 +29,16 @@ class LaunchCount {
     *label_ = label;
   }
   /// Release, so that whoever finds the launch ended sees what its kernel wrote.
-  void end() { count_->store(value() + 1, std::memory_order_release); }
+  /// The kernels of a graph are several `launches`, which start and end together.
+  void end(std::uint32_t launches = 1) {
+    count_->store(value() + 2 * launches - 1, std::memory_order_release);
+  }
+
+  /// The rank_key that `key` becomes after so many more launches.
+  static std::uint64_t key_after(std::uint64_t key, std::uint64_t launches) {
+    constexpr std::uint64_t count_bits = std::uint64_t{UINT32_MAX} << rank_bits;
+    return (key & ~count_bits) | ((key + (2 * launches << rank_bits)) & count_bits);
+  }
 
   /// The launch that is running, if any.
   Ticket running() const {
@@ -54,5 +65,13 @@ class LaunchCount {
   std::atomic<std::uint32_t>* count_;  ///< Odd during a launch.
   std::string_view* label_;            ///< Beside the count, where host_kernel_label finds it.
 };
+
+/// The kernel of a graph that this thread is running, if any.
+struct LaunchInGraph {
+  /// The graph's launches before this one have ended. It is 0 outside a graph.
+  LaunchCount::Ticket oldest_running = 0;
+  std::string_view label = {};
+};
+extern constinit thread_local LaunchInGraph launch_in_graph;
 
 }  // namespace cohort::detail::host

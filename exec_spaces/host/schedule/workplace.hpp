@@ -59,7 +59,11 @@ struct Workplace {
 
   /// Returns once `word` holds `wanted`, with what was written before that.
   void await(const StampedCount& word, std::uint64_t wanted) const {
-    const auto has_arrived = [&] { return word.load(std::memory_order_acquire) == wanted; };
+    await_that([&] { return word.load(std::memory_order_acquire) == wanted; });
+  }
+
+  template <class Test>
+  void await_that(const Test& has_arrived) const {
     if (has_arrived()) return;
     doze_until([&] { return has_arrived() || has_failed.load(std::memory_order_relaxed); });
     if (!has_arrived()) throw Cancelled();

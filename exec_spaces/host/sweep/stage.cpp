@@ -54,10 +54,6 @@ void Stage::add_owner(const Tracker& owner) {
   owners_.push_back(noting_views(arrays_, [&] { return owner; }));
 }
 
-bool Stage::depends_on_ranks() const {
-  return std::ranges::any_of(arrays_, &SharedAllocation::is_for_ranks);
-}
-
 bool Stage::must_follow(const Stage& earlier) const {
   const Job& before = earlier.job();
   if (job().rank != before.rank || job().left_is_fastest != before.left_is_fastest) return true;

@@ -31,7 +31,7 @@ class Stage {
 
   /// Whether the kernel has something for each rank, such as a generator. Its results may then
   /// depend on which rank runs a point, and when.
-  bool depends_on_ranks() const;
+  bool depends_on_ranks() const { return owned_.is_rank_bound(); }
   /// Whether this must wait until all of `earlier` has run, whatever the reach.
   bool must_follow(const Stage& earlier) const;
 

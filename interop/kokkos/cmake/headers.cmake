@@ -22,6 +22,9 @@ forward(TO Kokkos_Core.hpp FROM ${parts_of_core} KokkosExp_MDRangePolicy.hpp
         impl/Kokkos_Profiling_Interface.hpp impl/Kokkos_Profiling_DeviceInfo.hpp
         impl/Kokkos_QuadPrecisionMath.hpp impl/Kokkos_Tools.hpp)
 
+forward(TO Kokkos_Core.hpp cohort/graph.hpp
+        FROM Kokkos_Graph.hpp Kokkos_GraphNode.hpp Kokkos_Graph_fwd.hpp)
+
 function(forward_algorithms native)
   list(TRANSFORM ARGN REPLACE "(.+)" "Kokkos_\\1.hpp")
   forward(TO Kokkos_Core.hpp cohort/algorithms/${native}.hpp FROM ${ARGN})
