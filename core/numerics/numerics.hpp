@@ -8,4 +8,5 @@
 #include <cohort/core/numerics/half_math.hpp>
 #include <cohort/core/numerics/math.hpp>
 #include <cohort/core/numerics/min_max.hpp>
+#include <cohort/core/numerics/special_functions.hpp>
 #include <cohort/core/numerics/traits.hpp>

@@ -13,7 +13,8 @@ endfunction()
 
 set(parts_of_core
   Abort AnonymousSpace Array Assert Atomic BitManipulation Clamp Complex Concepts Core_fwd
-  ExecPolicy Half HostSpace InitializeFinalize Layout MathematicalConstants MathematicalFunctions MemoryTraits MinMax
+  ExecPolicy Half HostSpace InitializeFinalize Layout MathematicalConstants MathematicalFunctions
+  MathematicalSpecialFunctions MemoryTraits MinMax
   NumericTraits Pair Parallel Parallel_Reduce Printf Profiling_ProfileSection Profiling_ScopedRegion
   Rank ReductionIdentity ScopeGuard ScratchSpace Swap Timer Tuners UniqueToken Vectorization View)
 list(TRANSFORM parts_of_core REPLACE "(.+)" "Kokkos_\\1.hpp")
