@@ -232,7 +232,10 @@ std::vector<char*> join(const InitializationSettings& builder, std::span<char* c
   if (self.changing && !is_running()) fail("initialize() was called while Cohort was stopping");
   ParsedSettings parsed = parse_settings(builder, arguments);
   if (parsed.wants_help) print_settings_help(std::cout);
-  if (parsed.exits_after_help) std::exit(EXIT_SUCCESS);
+  if (parsed.exits_after_help && (parsed.wants_help || parsed.values.tools_help)) {
+    if (parsed.values.tools_help) run_tool_for_help(parsed.values);
+    std::exit(EXIT_SUCCESS);
+  }
   const bool is_first = !is_running();
   if (is_first) {
     start_up(parsed);

@@ -271,9 +271,9 @@ std::size_t read_flag(ParsedSettings& parsed, std::span<char* const> arguments) 
   if (!is_kokkos && !key.starts_with("--cohort-")) return 0;
   key.erase(0, std::size("--cohort-") - 1);
 
+  if (is_kokkos && (key == "help" || key == "tools-help")) parsed.exits_after_help = true;
   if (key == "help") {
     parsed.wants_help = true;
-    parsed.exits_after_help = parsed.exits_after_help || is_kokkos;
     return 1;
   }
   const auto row = std::ranges::find(rows(), key == "threads" ? "num-threads" : key, &Row::key);

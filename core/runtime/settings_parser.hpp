@@ -25,7 +25,7 @@ struct ParsedSettings {
   std::vector<char*> other_arguments;  ///< The command line without our flags.
   std::vector<std::string> warnings;
   bool wants_help = false;
-  bool exits_after_help = false;  ///< As Kokkos does for its own flag.
+  bool exits_after_help = false;  ///< As Kokkos does for its own flags.
 };
 
 /// The builder overrides the flags, which override the environment. `arguments` need not start with

@@ -114,6 +114,11 @@ LibraryLock::~LibraryLock() {
 
 bool tool_needs_fences() { return needs_fences; }
 
+void run_tool_for_help(const Settings& wanted) {
+  start_tool(wanted);
+  Tools::finalize();
+}
+
 void start_tool_libraries() {
   push_teardown("tool libraries", Tools::finalize);
   start_tool(settings());

@@ -93,6 +93,11 @@ void end_open_events();
 void announce_begin(Event& event);
 void announce_end(Event& event) noexcept;
 
+struct Settings;
+
+/// Starts the tool that `wanted` names, which prints its help, and ends it.
+void run_tool_for_help(const Settings& wanted);
+
 // Steps of start-up.
 void start_tool_libraries();
 void start_timers();

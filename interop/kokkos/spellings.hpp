@@ -31,6 +31,12 @@ Partitions<Space, 1 + sizeof...(Others)> partition_space(const Space& space, Fir
 // For devices. On hosts those above are chosen, because they are more specific.
 using ::cohort::partition_space;
 
+/// local_deep_copy notices contiguous Views itself.
+template <class... Arguments>
+COHORT_FUNCTION void local_deep_copy_contiguous(const Arguments&... arguments) {
+  cohort::local_deep_copy(arguments...);
+}
+
 // The plain bit operations already use the compiler's built-ins.
 #define COHORT_BUILTIN_SPELLING(name)                                           \
   template <class... Explicit, class... Args>                                   \

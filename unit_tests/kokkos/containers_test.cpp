@@ -216,6 +216,12 @@ TEST(Mirror, IsOnTheHostUnlessASpaceIsNamed) {
   EXPECT_EQ(Kokkos::create_mirror_view_and_copy(host).data(), host.data());
 }
 
+TEST(LocalDeepCopy, HasAFormForContiguousViews) {
+  const Kokkos::View<int*, Kokkos::HostSpace> view("view", 2);
+  Kokkos::Experimental::local_deep_copy_contiguous(view, 3);
+  EXPECT_THAT(contents(view), ElementsAre(3, 3));
+}
+
 TEST(OffsetView, TakesListsThatHaveNames) {
   namespace Experimental = Kokkos::Experimental;
   using Grid = Experimental::OffsetView<int**, Space>;

@@ -86,6 +86,10 @@ TEST(Settings, MayComeFirstOnTheCommandLine) {
 TEST(SettingsDeathTest, AskingForHelpEndsTheProgram) {
   EXPECT_EXIT((std::cout.rdbuf(std::cerr.rdbuf()), initialize_with_only("--kokkos-help")),
               testing::ExitedWithCode(0), "num-threads");
+  Kokkos::Tools::set_print_help_callback([](char* /*program*/) { std::cerr << "the tool's help"; });
+  EXPECT_EXIT(initialize_with_only("--kokkos-tools-help"), testing::ExitedWithCode(0),
+              "tool's help");
+  Kokkos::Tools::set_callbacks({});
 }
 
 TYPED_TEST(OutOfMemory, SaysWhatWasAskedFor) {
