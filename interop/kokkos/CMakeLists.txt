@@ -7,6 +7,12 @@ math(EXPR kokkos_number "${kokkos_major} * 10000 + ${kokkos_minor} * 100")
 
 # What this build has, in Kokkos's words.
 string(TOUPPER "${COHORT_SPACES}" DEVICES)
+# Programs assume that there is one parallel host back end at most, so only the default is announced.
+if(COHORT_HOST_SPACE STREQUAL "Threads")
+  list(REMOVE_ITEM DEVICES OPENMP)
+elseif(OPENMP IN_LIST DEVICES)
+  list(REMOVE_ITEM DEVICES THREADS)
+endif()
 set(OPTIONS DEPRECATED_CODE_5 COMPLEX_ALIGN)
 set(TPLS HWLOC LIBDL)
 set(ARCH ${COHORT_KOKKOS_ARCH})
