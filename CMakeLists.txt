@@ -16,6 +16,7 @@ include(cmake/math.cmake)
 include(cmake/algorithms.cmake)
 include(cmake/tools.cmake)
 include(cmake/mpi.cmake)
+include(cmake/mdspan.cmake)
 
 include(cmake/generate.cmake)
 include(cmake/debugging.cmake)

@@ -30,6 +30,8 @@ concept NamesSide = AnySpace<T> || AnyView<T>;
 /// array.
 template <class Data, class... Properties>
 class DualView : public ViewTraits<Data, Properties...> {
+  static_assert(detail::require_built_in_access<ViewTraits<Data, Properties...>>());
+
  public:
   using traits = ViewTraits<Data, Properties...>;
   using typename traits::array_layout;

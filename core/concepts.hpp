@@ -70,6 +70,16 @@ constexpr bool reaches() {
   }
 }
 
+/// A memory space's name() may be static or not.
+template <class Memory>
+const char* name_of() {
+  if constexpr (std::is_pointer_v<decltype(&Memory::name)>) {
+    return Memory::name();
+  } else {
+    return Memory().name();
+  }
+}
+
 template <class Memory>
 inline constexpr bool host_reaches = reaches<DefaultHostExecutionSpace, Memory>();
 

@@ -42,6 +42,7 @@ class HostSpace {
     deallocate(pointer, bytes);
   }
 
+  using impl_pooled_space = HostSpace;
   static detail::Pool& impl_pool();
   static void impl_expect_writes(void* pointer, std::size_t bytes) {
     if (bytes >= detail::large_block_bytes) expect_large_writes(pointer, bytes);

@@ -3,6 +3,7 @@
 
 #include <cohort/core/concepts.hpp>
 #include <cohort/core/runtime/lifecycle.hpp>
+#include <cohort/core/view/allocation.hpp>
 
 #include <cstddef>
 #include <string_view>
@@ -24,10 +25,14 @@ struct RawSpace {
 template <class Space>
 RawSpace raw_space() {
   using Memory = typename Space::memory_space;
-  return {Memory::name(),
-          [](const char* label, std::size_t bytes) { return Memory().allocate(label, bytes); },
+  return {name_of<Memory>(),
+          [](const char* label, std::size_t bytes) {
+            Memory memory;
+            return detail::allocate_in(memory, label, bytes);
+          },
           [](const char* label, void* pointer, std::size_t bytes) {
-            Memory().deallocate(label, pointer, bytes);
+            Memory memory;
+            detail::deallocate_in(memory, label, pointer, bytes);
           }};
 }
 

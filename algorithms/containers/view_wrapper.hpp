@@ -13,6 +13,8 @@ namespace detail {
 /// Passes on the queries that do not depend on the indexing.
 template <class V>
 class ViewWrapper : public V::traits {
+  static_assert(require_built_in_access<V>());
+
  public:
   using view_type = V;
   using traits = typename V::traits;

@@ -13,7 +13,7 @@ namespace detail {
 using Position = std::ptrdiff_t;
 
 template <class V>
-concept RankOneView = AnyView<V> && V::rank() == 1;
+concept RankOneView = AnyView<V> && V::rank() == 1 && require_built_in_access<V>();
 
 /// A position in a View's elements. It does not keep them alive.
 template <class T, class Memory, bool strided = false, class Reference = T&>

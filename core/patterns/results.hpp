@@ -81,6 +81,7 @@ COHORT_FORCEINLINE_FUNCTION auto reduction_into([[maybe_unused]] const Functor& 
     return detail::reduction_by<Tag>(result);
   } else if constexpr (AnyView<Plain>) {
     using Element = typename Plain::value_type;
+    detail::require_built_in_access<Plain>();
     static_assert(is_array || Plain::rank() == 0, "A View that takes one result must have rank 0");
     const std::size_t count = is_array ? detail::value_count(functor) : 1;
     if (result.size() < count || !result.span_is_contiguous() || (count && !result.data())) {

@@ -1,7 +1,7 @@
 // The elements of a View of any rank and layout as one sequence.
 #pragma once
 
-#include <cohort/core/macros.hpp>
+#include <cohort/core/view/traits.hpp>
 
 #include <cstddef>
 #include <type_traits>
@@ -16,6 +16,7 @@ class Elements {
   template <class V>
   COHORT_FUNCTION Elements(const V& view, bool first_fastest, std::size_t first_rank = 0)
       : data_(view.data()) {
+    detail::require_built_in_access<V>();
     for (std::size_t step = first_rank; step < max_ranks; ++step) {
       const std::size_t r = first_fastest ? step : max_ranks - 1 - step + first_rank;
       const std::size_t extent = view.extent(r);

@@ -19,7 +19,12 @@ namespace detail {
 
 /// std::mdspan, or any implementation of it over a plain pointer.
 template <class T>
-concept Mdspan = std::is_pointer_v<typename T::data_handle_type> && T::is_always_strided();
+concept Mdspan =
+    !AnyView<T> && std::is_pointer_v<typename T::data_handle_type> && T::is_always_strided();
+
+/// The accessor that an implementation's mdspan has by default.
+template <template <class...> class Span, class T, class Extents, class... Policies>
+typename Span<T, Extents>::accessor_type default_accessor_of(const Span<T, Extents, Policies...>&);
 
 template <class Result, class V, std::size_t... R>
 COHORT_FUNCTION typename Result::mapping_type mapping_like(const V& view,
@@ -56,6 +61,7 @@ COHORT_FUNCTION typename Result::mapping_type mapping_like(const V& view,
 /// All elements, in the order of memory. Throws if there are gaps between them.
 template <class D, class... P>
 COHORT_FUNCTION std::span<typename View<D, P...>::value_type> to_span(const View<D, P...>& view) {
+  detail::require_built_in_access<View<D, P...>>();
   if (!view.span_is_contiguous()) {
     detail::fail_anywhere("to_span: the View has gaps; deep_copy it to a contiguous one first");
   }
@@ -71,6 +77,9 @@ COHORT_FUNCTION View<T*, Space, MemoryUnmanaged> to_view(std::span<T, N> span) {
 /// A LayoutStride View, which converts to any other layout that its strides fit.
 template <AnySpace Space = HostSpace, detail::Mdspan Source>
 COHORT_FUNCTION auto to_view(const Source& source) {
+  static_assert(std::is_convertible_v<typename Source::accessor_type,
+                                      decltype(detail::default_accessor_of(source))>,
+                "to_view would lose this mdspan's accessor: name it among a View's properties");
   LayoutStride layout;
   if constexpr (Source::rank() > 0) {
     for (std::size_t r = 0; r != Source::rank(); ++r) {
@@ -86,6 +95,7 @@ COHORT_FUNCTION auto to_view(const Source& source) {
 template <detail::Mdspan Result, class D, class... P>
   requires(Result::rank() == ViewTraits<D, P...>::rank)
 COHORT_FUNCTION Result to_mdspan(const View<D, P...>& view) {
+  detail::require_built_in_access<View<D, P...>>();
   return Result(view.data(),
                 detail::mapping_like<Result>(view, std::make_index_sequence<Result::rank()>()));
 }

@@ -54,6 +54,35 @@ void expect_writes([[maybe_unused]] void* begin, [[maybe_unused]] std::size_t by
   }
 }
 
+/// One of Cohort's memory spaces, and not a program's class that derives from one.
+template <class Memory>
+concept PooledSpace = std::is_same_v<typename Memory::impl_pooled_space, Memory>;
+
+/// A memory space's allocate and deallocate may take a label or not.
+template <class Memory>
+void* allocate_in(Memory& memory, const char* label, std::size_t bytes) {
+  void* block = nullptr;
+  if constexpr (requires { memory.allocate(label, bytes); }) {
+    block = memory.allocate(label, bytes);
+  } else {
+    block = memory.allocate(bytes);
+  }
+  if (block == nullptr && bytes != 0) {
+    fail("\"%s\": the memory space %s has no room for %zu bytes. Free some, or ask for less.",
+         label, memory.name(), bytes);
+  }
+  return block;
+}
+template <class Memory>
+void deallocate_in(Memory& memory, [[maybe_unused]] const char* label, void* block,
+                   std::size_t bytes) {
+  if constexpr (requires { memory.deallocate(label, block, bytes); }) {
+    memory.deallocate(label, block, bytes);
+  } else {
+    memory.deallocate(block, bytes);
+  }
+}
+
 /// A block of `Memory` that Views share, and what it takes to destroy their elements.
 template <class Memory>
 class Allocation final : public SharedAllocation {
@@ -71,17 +100,20 @@ class Allocation final : public SharedAllocation {
   void* block_ = nullptr;
 };
 
-// Memory spaces align to 64 bytes. A stricter type finds its place in a larger block.
+// A pool aligns to 64 bytes, and any other space as malloc does. A stricter type finds its place in
+// a larger block.
 template <class Memory>
 Allocation<Memory>::Allocation(std::string_view name, const Memory& memory, std::size_t size,
                                std::size_t alignment)
-    : SharedAllocation(name), memory_(memory), bytes_(alignment > 64 ? size + alignment : size) {
+    : SharedAllocation(name), memory_(memory), bytes_(size) {
   require_running("allocate View", name);
   bytes = size;
   if (size == 0) return;
+  const bool is_stricter = alignment > (PooledSpace<Memory> ? 64 : alignof(std::max_align_t));
+  if (is_stricter) bytes_ += alignment;
   release_postponed();
-  data = block_ = memory_.allocate(label().c_str(), bytes_);
-  if (alignment > 64) {
+  data = block_ = detail::allocate_in(memory_, label().c_str(), bytes_);
+  if (is_stricter) {
     data = static_cast<char*>(block_) + -reinterpret_cast<std::uintptr_t>(block_) % alignment;
   }
 }
@@ -94,10 +126,9 @@ Allocation<Memory>::~Allocation() {
   const auto release = [destroy = destroy, on_gpu = gpu, data = data, count = constructed,
                         block = block_, size = bytes_](Memory& memory, const std::string& name) {
     if (destroy != nullptr) destroy(name, on_gpu, data, count);
-    memory.deallocate(name.c_str(), block, size);
+    detail::deallocate_in(memory, name.c_str(), block, size);
   };
-  constexpr bool is_pooled = requires { Memory::impl_pool(); };
-  if ((is_pooled && destroy == nullptr) || wait_for_devices()) {
+  if ((PooledSpace<Memory> && destroy == nullptr) || wait_for_devices()) {
     release(memory_, label());
     return;
   }

@@ -78,6 +78,16 @@ using Mover =
 template <class Space, class... Views>
 inline constexpr bool reaches_all = (reaches<Space, typename Views::memory_space>() && ...);
 
+/// The execution space of either side that reaches both, if one does.
+template <class To, class From>
+using SpaceFor = std::conditional_t<reaches_all<typename To::execution_space, To, From>,
+                                    typename To::execution_space, typename From::execution_space>;
+
+/// Whether one kernel, on `Space` or on another, can do the whole copy.
+template <class Space, class To, class From>
+inline constexpr bool has_kernel =
+    reaches_all<Space, To, From> || reaches_all<SpaceFor<To, From>, To, From>;
+
 /// Has an instance of `Other` on `gpu` do `work`, in the order of `space`.
 template <class Other, class Space, class Work>
 void on_other_space(const Space& space, int gpu, const Work& work) {
@@ -103,8 +113,7 @@ void on_able_space(const Space& space, int gpu, const Work& work) {
 /// Copies within one memory space, or between two that some space reaches.
 template <class Space, class To, class From>
 void copy_elements(const Space& space, const To& to, const From& from) {
-  using Other = std::conditional_t<reaches_all<typename To::execution_space, To, From>,
-                                   typename To::execution_space, typename From::execution_space>;
+  using Other = SpaceFor<To, From>;
   const int gpu = to.gpu != any_gpu ? to.gpu : from.gpu;
   on_able_space<reaches_all<Space, To, From>, Other>(space, gpu, [&](const auto& able) {
     const typename From::value_type* const source = from.data;
@@ -204,12 +213,9 @@ void copy_sides(const Space& space, const To& to, const From& from, std::size_t 
                 bool spans_meet, const char* label) {
   using T = typename To::value_type;
   constexpr bool same_type = std::is_same_v<const T, typename From::value_type>;
-  constexpr bool has_kernel = reaches_all<Space, To, From> ||
-                              reaches_all<typename To::execution_space, To, From> ||
-                              reaches_all<typename From::execution_space, To, From>;
   constexpr bool on_gpus =
       !host_reaches<typename To::memory_space> && !host_reaches<typename From::memory_space>;
-  if constexpr (has_kernel) {
+  if constexpr (has_kernel<Space, To, From>) {
     if (spans_meet && may_overlap(to.footprint(), from.footprint())) {
       return detail::copy_overlapping(space, to, from, count, label);
     }
@@ -217,7 +223,7 @@ void copy_sides(const Space& space, const To& to, const From& from, std::size_t 
       return detail::copy_elements(space, to, from);
     }
   }
-  if constexpr (has_kernel && !on_gpus) {
+  if constexpr (has_kernel<Space, To, From> && !on_gpus) {
     return;
   } else if constexpr (same_type || std::is_trivially_destructible_v<T>) {
     detail::copy_across(space, as_plain_data(to), as_plain_data(from), count);
@@ -259,19 +265,21 @@ inline constexpr bool host_may_own =
     !Space::runs_on_host && !std::is_trivially_destructible_v<typename To::value_type> &&
     reaches_all<DefaultHostExecutionSpace, To, From...>;
 
+// core/mdspan/custom_copy.hpp defines these two.
+template <class Space, class To, class From>
+  requires CustomView<To> || CustomView<From>
+void copy_views(const Space& space, const To& to, const From& from);
+template <class Space, CustomView To>
+void fill_view(const Space& space, const To& to, const typename To::const_value_type& value);
+
 template <class Space, class To, class From>
 void copy_views(const Space& space, const To& to, const From& from) {
   using T = typename To::value_type;
-  static_assert(!std::is_const_v<T>, "deep_copy cannot write to a View of const: drop the const");
-  static_assert(To::rank() == From::rank(),
-                "deep_copy needs Views of the same rank: take a subview of one");
   using ToMemory = typename To::memory_space;
   using FromMemory = typename From::memory_space;
   constexpr bool same_type = std::is_same_v<T, typename From::non_const_value_type>;
-  constexpr bool has_kernel = reaches_all<Space, To, From> ||
-                              reaches_all<typename ToMemory::execution_space, To, From> ||
-                              reaches_all<typename FromMemory::execution_space, To, From>;
-  constexpr bool as_bytes = same_type && (std::is_trivially_copyable_v<T> || !has_kernel);
+  constexpr bool by_kernel = has_kernel<Space, ToMemory, FromMemory>;
+  constexpr bool as_bytes = same_type && (std::is_trivially_copyable_v<T> || !by_kernel);
   if constexpr (host_may_own<Space, To, From>) {
     if (to.impl_track().destroys_on_host()) {
       return on_other_space<Deferred<DefaultHostExecutionSpace, To>>(
@@ -279,15 +287,9 @@ void copy_views(const Space& space, const To& to, const From& from) {
     }
   }
 
-  bool same_extents = true;
   bool same_strides = true;
   for (std::size_t r = 0; r != To::rank(); ++r) {
-    same_extents = same_extents && to.extent(r) == from.extent(r);
     same_strides = same_strides && (to.extent(r) == 1 || to.stride(r) == from.stride(r));
-  }
-  if (!same_extents) {
-    fail_unlike_extents(to.impl_track().label(), to.impl_map().geometry(),
-                        from.impl_track().label(), from.impl_map().geometry());
   }
   if (to.size() == 0 || to.data() == nullptr || from.data() == nullptr) return;
   if constexpr (same_type) {
@@ -297,7 +299,7 @@ void copy_views(const Space& space, const To& to, const From& from) {
   if (to.span_is_contiguous()) detail::expect_writes<ToMemory>(to.data(), bytes);
 
   // The host moves overlapping bytes in the right order. A vendor's copy need not.
-  constexpr bool may_meet = !has_kernel || (Space::runs_on_host && reaches_all<Space, To, From>);
+  constexpr bool may_meet = !by_kernel || (Space::runs_on_host && reaches_all<Space, To, From>);
   constexpr bool always_flat = as_bytes && may_meet && To::rank() <= 1 &&
                                To::map_type::always_contiguous && From::map_type::always_contiguous;
   const bool is_flat = as_bytes && same_strides && to.span_is_contiguous();
@@ -341,8 +343,6 @@ void fill_elements(const Space& space, const To& to, const typename To::const_va
 
 template <class Space, class To>
 void fill_view(const Space& space, const To& to, const typename To::const_value_type& value) {
-  static_assert(!std::is_const_v<typename To::value_type>,
-                "deep_copy cannot write to a View of const: drop the const");
   if (to.size() == 0 || to.data() == nullptr) return;
   const auto fill = [&](const auto& able) { detail::fill_elements(able, to, value); };
   if constexpr (host_may_own<Space, To>) {
@@ -357,9 +357,11 @@ void fill_view(const Space& space, const To& to, const typename To::const_value_
 
 template <class To, class From>
 CopyScope open_copy(const To& to, const From& from) {
+  static_assert(!std::is_const_v<typename To::value_type>,
+                "deep_copy cannot write to a View of const: drop the const");
   require_running("deep_copy to View", to.impl_track().label());
-  return CopyScope(To::memory_space::name(), to.impl_track().label(), to.data(),
-                   From::memory_space::name(), from.impl_track().label(), from.data(),
+  return CopyScope(name_of<typename To::memory_space>(), to.impl_track().label(), to.data(),
+                   name_of<typename From::memory_space>(), from.impl_track().label(), from.data(),
                    to.size() * sizeof(typename To::value_type));
 }
 
@@ -385,7 +387,14 @@ void between_fences(int gpu, bool crosses, const Work& work) {
 template <ExecutionSpace Space, class D1, class... P1, class D2, class... P2>
 void deep_copy(const Space& space, const View<D1, P1...>& destination,
                const View<D2, P2...>& source) {
+  static_assert(ViewTraits<D1, P1...>::rank == ViewTraits<D2, P2...>::rank,
+                "deep_copy needs Views of the same rank: take a subview of one");
   const auto scope = detail::open_copy(destination, source);
+  for (std::size_t r = 0; r != ViewTraits<D1, P1...>::rank; ++r) {
+    if (destination.extent(r) == source.extent(r)) continue;
+    detail::fail_unlike_extents(destination.impl_track().label(), detail::extents_of(destination),
+                                source.impl_track().label(), detail::extents_of(source));
+  }
   detail::copy_views(space, destination, source);
 }
 

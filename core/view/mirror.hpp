@@ -15,11 +15,24 @@ namespace detail {
 template <class T>
 concept MirrorOption = Options<T> || AnySpace<T> || std::is_same_v<T, WithoutInitializing_t>;
 
+/// What a View and its mirrors have in common. Custom Views specialise this.
+template <class Source>
+struct Mirrored {
+  using array_layout = typename Source::array_layout;
+  /// Whether it may be returned in place of a mirror.
+  static constexpr bool stands_in = true;
+
+  static array_layout layout_of(const Source& source) {
+    array_layout layout = source.layout();
+    if constexpr (array_layout::is_extent_constructible) layout.stride = unspecified_extent;
+    return layout;
+  }
+};
+
 /// The type of a mirror of `Source` in `Space`, or on the host if that is Absent.
 template <class Source, class Space>
-struct MirrorIn
-    : std::type_identity<
-          View<typename Source::non_const_data_type, typename Source::array_layout, Space>> {};
+struct MirrorIn : std::type_identity<View<typename Source::non_const_data_type,
+                                          typename Mirrored<Source>::array_layout, Space>> {};
 template <class Source>
 struct MirrorIn<Source, Absent> : std::type_identity<typename Source::host_mirror_type> {};
 
@@ -34,6 +47,7 @@ using Mirror = typename MirrorIn<Source, typename MirrorSpace<Given...>::type>::
 /// Whether `Source` can stand in for its own mirror.
 template <class Source, class... Given>
 inline constexpr bool is_own_mirror =
+    Mirrored<Source>::stands_in &&
     std::is_same_v<typename Source::memory_space,
                    typename Mirror<Source, Given...>::memory_space> &&
     (Present<typename MirrorSpace<Given...>::type> ||
@@ -64,15 +78,27 @@ bool is_elsewhere([[maybe_unused]] const Source& source, [[maybe_unused]] const 
   }
 }
 
-template <class... Given>
-auto mirror_options(const Given&... given) {
-  if constexpr ((Options<Given> || ...)) {
-    return (given, ...);
-  } else if constexpr ((std::is_same_v<Given, WithoutInitializing_t> || ...)) {
-    return view_alloc(WithoutInitializing);
+/// The memory space that goes with `space`. An instance of the program's own may have state.
+template <AnySpace Space>
+typename Space::memory_space memory_of([[maybe_unused]] const Space& space) {
+  if constexpr (MemorySpace<Space>) {
+    return space;
   } else {
-    return view_alloc();
+    return typename Space::memory_space();
   }
+}
+
+template <Options Given>
+Given mirror_options(const Given& given) {
+  return given;
+}
+template <AnySpace... Space>
+auto mirror_options(const Space&... space) {
+  return view_alloc(detail::memory_of(space)...);
+}
+template <class... Space>
+auto mirror_options(WithoutInitializing_t how, const Space&... space) {
+  return view_alloc(how, detail::memory_of(space)...);
 }
 
 template <class Source, class... Given>
@@ -81,9 +107,7 @@ Mirror<Source, Given...> new_mirror(const Source& source, const Given&... given)
   ((options.gpu = detail::gpu_asked_by(given)), ...);
   if (options.gpu == any_gpu) options.gpu = detail::gpu_of(source);
   if (options.label.empty()) options.label = source.label() + "_mirror";
-  auto layout = source.layout();
-  if constexpr (decltype(layout)::is_extent_constructible) layout.stride = unspecified_extent;
-  return Mirror<Source, Given...>(options, layout);
+  return Mirror<Source, Given...>(options, Mirrored<Source>::layout_of(source));
 }
 
 template <class Source, class... Given>
@@ -171,7 +195,7 @@ auto create_mirror_view_and_copy(const Space& space, const View<D, P...>& source
                                  std::string_view label = {}) {
   using Result = std::conditional_t<detail::is_own_mirror<View<D, P...>, Space>, View<D, P...>,
                                     detail::Mirror<View<D, P...>, Space>>;
-  auto options = view_alloc(label, typename Space::memory_space());
+  auto options = view_alloc(label, detail::memory_of(space));
   options.gpu = detail::gpu_asked_by(space);
   return Result(cohort::create_mirror_view_and_copy(options, source));
 }

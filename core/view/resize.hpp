@@ -30,10 +30,10 @@ auto options_to_replace(const V& view, const Given& given) {
 
 template <class V, class... Shape>
 typename V::array_layout new_layout(Shape... shape) {
-  if constexpr ((ArrayLayout<Shape> || ...)) {
-    return (shape, ...);
-  } else {
+  if constexpr ((IndexLike<Shape> && ...)) {
     return layout_of<typename V::traits>(shape...);
+  } else {
+    return (shape, ...);
   }
 }
 
@@ -64,6 +64,16 @@ auto corner_of(const V& view, const Geometry& common) {
   return Result(view.impl_track(), view.data(), typename Result::map_type(layout));
 }
 
+/// deep_copy, in the order of the instance among `options` if there is one.
+template <Options Given, class To, class From>
+void copy_as_told([[maybe_unused]] const Given& options, const To& to, const From& from) {
+  if constexpr (Present<typename Given::execution_type>) {
+    cohort::deep_copy(options.execution, to, from);
+  } else {
+    cohort::deep_copy(to, from);
+  }
+}
+
 }  // namespace detail
 
 /// Gives `view` new extents or a new layout, and keeps the elements whose indices still exist.
@@ -74,19 +84,13 @@ void resize(const Option& option, View<D, P...>& view, Shape... shape) {
   if (!detail::needs_new_memory(view, layout)) return;
 
   const auto options = detail::options_to_replace(view, option);
-  using Given = std::remove_const_t<decltype(options)>;
   V resized(options, layout);
   detail::Geometry common = view.impl_map().geometry();
   for (std::size_t r = 0; r != V::rank(); ++r) {
     if (resized.extent(r) < common.extents[r]) common.extents[r] = resized.extent(r);
   }
-  const auto to = detail::corner_of(resized, common);
-  const auto from = detail::corner_of(view, common);
-  if constexpr (detail::Present<typename Given::execution_type>) {
-    cohort::deep_copy(options.execution, to, from);
-  } else {
-    cohort::deep_copy(to, from);
-  }
+  detail::copy_as_told(options, detail::corner_of(resized, common),
+                       detail::corner_of(view, common));
   view = std::move(resized);
 }
 
@@ -103,22 +107,20 @@ void realloc(const Option& option, View<D, P...>& view, Shape... shape) {
     view = V();
     view = V(options, layout);
   } else if constexpr (Given::initialization == detail::Initialization::parallel) {
-    if constexpr (detail::Present<typename Given::execution_type>) {
-      cohort::deep_copy(options.execution, view, typename V::value_type());
-    } else {
-      cohort::deep_copy(view, typename V::value_type());
-    }
+    detail::copy_as_told(options, view, typename V::value_type());
   }
 }
 
+// These calls are unqualified, to find the overloads for custom Views too.
+
 template <class D, class... P, class... Shape>
 void resize(View<D, P...>& view, Shape... shape) {
-  cohort::resize(view_alloc(), view, shape...);
+  resize(view_alloc(), view, shape...);
 }
 
 template <class D, class... P, class... Shape>
 void realloc(View<D, P...>& view, Shape... shape) {
-  cohort::realloc(view_alloc(), view, shape...);
+  realloc(view_alloc(), view, shape...);
 }
 
 }  // namespace cohort

@@ -80,13 +80,40 @@ struct SubviewOf {
   static Shape<plan.rank_dynamic, plan.static_extents[plan.rank_dynamic + S]...> shape(
       std::index_sequence<S...>);
 
+  using dimension = decltype(shape(std::make_index_sequence<plan.rank - plan.rank_dynamic>()));
+
   template <class Access>
   using type =
-      View<DataType<typename Traits::value_type,
-                    decltype(shape(std::make_index_sequence<plan.rank - plan.rank_dynamic>()))>,
+      View<DataType<typename Traits::value_type, dimension>,
            std::conditional_t<plan.keeps_layout, typename Traits::array_layout, LayoutStride>,
            typename Traits::device_type, Access>;
 };
+
+/// The indices [begin, end) of one dimension.
+struct SliceBounds {
+  std::size_t begin;
+  std::size_t end;
+};
+
+/// What `slice` takes of dimension `r` of `source`.
+template <class Source, class S>
+COHORT_FORCEINLINE_FUNCTION SliceBounds bounds_of(const Source& source, std::size_t r,
+                                                  [[maybe_unused]] const S& slice) {
+  SliceBounds bounds{0, source.extent(r)};
+  if constexpr (slice_kind<S> == SliceKind::index) {
+    bounds = {static_cast<std::size_t>(slice), static_cast<std::size_t>(slice) + 1};
+  } else if constexpr (slice_kind<S> == SliceKind::interval) {
+    bounds = {static_cast<std::size_t>(slice.first), static_cast<std::size_t>(slice.second)};
+  }
+#ifdef COHORT_ENABLE_BOUNDS_CHECK
+  if (bounds.begin > bounds.end || bounds.end > source.extent(r)) {
+    COHORT_IF_ON_HOST((fail_slice(source.impl_track().label(), detail::extents_of(source), r,
+                                  bounds.begin, bounds.end);))
+    COHORT_IF_ON_DEVICE((cohort::abort("A subview is outside its View's extents.");))
+  }
+#endif
+  return bounds;
+}
 
 /// Applies slices to the dimensions of `source`, one after another.
 template <class Result, class Source>
@@ -99,25 +126,10 @@ struct Slicer {
 
   template <class S>
   COHORT_FORCEINLINE_FUNCTION void apply(const S& slice) {
-    std::size_t begin = 0;
-    std::size_t end = source.extent(from);
-    if constexpr (slice_kind<S> == SliceKind::index) {
-      begin = static_cast<std::size_t>(slice);
-      end = begin + 1;
-    } else if constexpr (slice_kind<S> == SliceKind::interval) {
-      begin = static_cast<std::size_t>(slice.first);
-      end = static_cast<std::size_t>(slice.second);
-    }
-#ifdef COHORT_ENABLE_BOUNDS_CHECK
-    if (begin > end || end > source.extent(from)) {
-      COHORT_IF_ON_HOST((
-          fail_slice(source.impl_track().label(), source.impl_map().geometry(), from, begin, end);))
-      COHORT_IF_ON_DEVICE((cohort::abort("A subview is outside its View's extents.");))
-    }
-#endif
-    offset += begin * source.stride(from);
+    const SliceBounds bounds = detail::bounds_of(source, from, slice);
+    offset += bounds.begin * source.stride(from);
     if constexpr (slice_kind<S> != SliceKind::index) {
-      map.set_extent(to, end - begin);
+      map.set_extent(to, bounds.end - bounds.begin);
       map.set_stride(to++, source.stride(from));
     }
     ++from;
@@ -130,6 +142,10 @@ COHORT_FORCEINLINE_FUNCTION Result slice(const Source& source, const Slices&... 
   (slicer.apply(slices), ...);
   return Result(source.impl_track(), source.data() + slicer.offset, slicer.map);
 }
+
+// core/mdspan/custom_subview.hpp defines this, and specialises SubviewOf.
+template <class Result, CustomView Source, class... Slices>
+COHORT_FUNCTION Result slice(const Source& source, const Slices&... slices);
 
 }  // namespace detail
 

@@ -7,15 +7,26 @@
 
 #include <cstddef>
 #include <type_traits>
+#include <utility>
 
 namespace cohort {
 namespace detail {
+
+template <class Dynamic, std::size_t... Static>
+struct ExtentsOf;
+template <std::size_t... R, std::size_t... Static>
+struct ExtentsOf<std::index_sequence<R...>, Static...> {
+  using type = md::extents<std::size_t, (at_run_time | R)..., Static...>;
+};
 
 /// `Dynamic` extents known at run time, followed by the `Static` ones.
 template <std::size_t Dynamic, std::size_t... Static>
 struct Shape {
   static constexpr std::size_t rank_dynamic = Dynamic;
   static constexpr std::size_t rank = Dynamic + sizeof...(Static);
+
+  /// The same as mdspan's extents.
+  using extents_type = typename ExtentsOf<std::make_index_sequence<Dynamic>, Static...>::type;
 
   /// 0 for an extent known only at run time, and 1 beyond the rank.
   COHORT_FUNCTION static constexpr std::size_t static_extent(std::size_t r) {
@@ -60,15 +71,32 @@ using HostMirrorSpace =
                                           Device<DefaultHostExecutionSpace, Memory>>>;
 
 template <class T>
-concept ViewProperty = ArrayLayout<T> || AnySpace<T> || MemoryTraitsType<T> || std::is_void_v<T>;
+concept BuiltInProperty =
+    BuiltInLayout<T> || AnySpace<T> || MemoryTraitsType<T> || std::is_void_v<T>;
+
+/// A layout or an accessor in mdspan's form.
+template <class T>
+concept CustomProperty = !BuiltInProperty<T> && (LayoutPolicy<T> || AccessorPolicy<T>);
+
+/// A class that claims to be a layout, as does any that derives from LayoutLeft, but has no
+/// mapping.
+template <class T>
+concept UnmappedLayout =
+    !BuiltInProperty<T> && !LayoutPolicy<T> && requires { typename T::array_layout; };
+
+template <class T>
+struct IsLayout : std::bool_constant<BuiltInLayout<T> || (CustomProperty<T> && LayoutPolicy<T>)> {};
 
 }  // namespace detail
 
 /// The member types and constants of `View<Data, Properties...>`.
 template <class Data, class... Properties>
 struct ViewTraits {
-  static_assert((detail::ViewProperty<Properties> && ...),
-                "After its data type, a View takes a layout, a space and MemoryTraits<...>");
+  static_assert(!(detail::UnmappedLayout<Properties> || ...),
+                "A layout of your own needs a member template mapping<Extents>, as in mdspan");
+  static_assert(
+      ((detail::BuiltInProperty<Properties> || detail::CustomProperty<Properties>) && ...),
+      "After its data type, a View takes a layout, a space, MemoryTraits and an accessor");
 
  private:
   using Space = detail::Find<is_space, DefaultExecutionSpace, Properties...>;
@@ -94,11 +122,13 @@ struct ViewTraits {
   using device_type = Device<execution_space, memory_space>;
   using host_mirror_space = detail::HostMirrorSpace<Space>;
   using array_layout =
-      detail::Find<is_array_layout, typename execution_space::array_layout, Properties...>;
+      detail::Find<detail::IsLayout, typename execution_space::array_layout, Properties...>;
   using memory_traits = detail::Find<is_memory_traits, MemoryTraits<>, Properties...>;
   using size_type = typename memory_space::size_type;
   using specialize = void;
 
+  /// Whether it has a layout or an accessor in mdspan's form.
+  static constexpr bool impl_is_custom = (detail::CustomProperty<Properties> || ...);
   static constexpr bool is_hostspace = std::is_same_v<memory_space, HostSpace>;
   static constexpr bool is_managed = !memory_traits::is_unmanaged;
   static constexpr bool is_random_access = memory_traits::is_random_access;
@@ -117,11 +147,9 @@ inline constexpr bool is_exactly_view = false;
 template <class Data, class... Properties>
 inline constexpr bool is_exactly_view<View<Data, Properties...>> = true;
 
-/// Whether a View with the traits `From` converts to one with `To`, if its extents then agree.
+/// Whether Views with the traits `To` and `From` can show the same elements, their layouts aside.
 template <class To, class From>
-constexpr bool view_converts() {
-  using ToLayout = typename To::array_layout;
-  using FromLayout = typename From::array_layout;
+constexpr bool may_share_elements() {
   for (std::size_t r = 0; r != To::rank; ++r) {
     const std::size_t to = To::dimension::static_extent(r);
     const std::size_t from = From::dimension::static_extent(r);
@@ -130,9 +158,31 @@ constexpr bool view_converts() {
   return To::rank == From::rank &&
          (std::is_same_v<typename To::value_type, typename From::value_type> ||
           std::is_same_v<typename To::value_type, typename From::const_value_type>) &&
-         may_alias<typename To::memory_space, typename From::memory_space>() &&
+         may_alias<typename To::memory_space, typename From::memory_space>();
+}
+
+/// Whether a View with the traits `From` converts to one with `To`, if its extents then agree.
+/// Custom Views have rules of their own.
+template <class To, class From>
+constexpr bool view_converts() {
+  using ToLayout = typename To::array_layout;
+  using FromLayout = typename From::array_layout;
+  return may_share_elements<To, From>() && !To::impl_is_custom && !From::impl_is_custom &&
          (To::rank <= 1 || std::is_same_v<ToLayout, FromLayout> ||
           std::is_same_v<ToLayout, LayoutStride> || std::is_same_v<FromLayout, LayoutStride>);
+}
+
+/// A View with a layout or an accessor in mdspan's form. core/mdspan/ defines those.
+template <class T>
+concept CustomView = T::impl_is_custom;
+
+/// For code that finds the elements of `V` by data() and stride().
+template <class V>
+COHORT_FUNCTION constexpr bool require_built_in_access() {
+  static_assert(!CustomView<V>,
+                "This needs a View with LayoutLeft, LayoutRight or LayoutStride and no accessor: "
+                "convert or deep_copy yours to one");
+  return true;
 }
 
 }  // namespace detail

@@ -17,6 +17,9 @@
 #include <utility>
 
 namespace cohort {
+
+struct AnonymousSpace;
+
 namespace detail {
 
 /// A constant that serves both as `view.rank` and as `view.rank()`.
@@ -31,9 +34,16 @@ struct RankConstant {
 template <class T>
 concept ScratchSpace = requires(const T& scratch) { scratch.get_shmem_aligned(8, 8); };
 
-template <class Traits, class T, class Space>
-using RuntimeView = View<DataType<T, Shape<Traits::rank>>, typename Traits::array_layout, Space,
-                         typename Traits::memory_traits>;
+/// The accessor of a View with `Traits` that names none.
+template <class Traits, class T = typename Traits::value_type>
+using DefaultAccessor = std::conditional_t<Traits::memory_traits::is_atomic, AtomicAccessor<T>,
+                                           md::default_accessor<T>>;
+
+/// Whether the layout of a View with `Traits` makes no difference.
+template <class Traits>
+inline constexpr bool is_one_row =
+    Traits::rank == 0 ||
+    (Traits::rank == 1 && !std::is_same_v<typename Traits::array_layout, LayoutStride>);
 
 /// The layout with these extents, for a View with `Traits`.
 template <class Traits, class... Extents>
@@ -49,6 +59,40 @@ COHORT_FUNCTION auto layout_of(Extents... extents) {
   return layout;
 }
 
+/// The extents of `view`, for a message.
+template <class V>
+Geometry extents_of(const V& view) {
+  Geometry geometry{V::traits::rank};
+  for (std::size_t r = 0; r != V::traits::rank; ++r) geometry.extents[r] = view.extent(r);
+  return geometry;
+}
+
+template <class V, class... Indices>
+COHORT_FUNCTION void check_indices(const V& view, Indices... indices) {
+  const std::size_t all[max_rank] = {static_cast<std::size_t>(indices)...};
+  for (std::size_t r = 0; r != V::traits::rank; ++r) {
+    if (all[r] < view.extent(r)) continue;
+    COHORT_IF_ON_HOST((fail_index(view.impl_track().label(), detail::extents_of(view), all);))
+    COHORT_IF_ON_DEVICE((cohort::abort("A View's index is outside its extents.");))
+  }
+}
+
+/// Takes the next free bytes of a team's or thread's scratch memory.
+template <class T, class Scratch>
+COHORT_FUNCTION T* take_scratch(const Scratch& scratch, std::size_t count) {
+  void* const data = scratch.get_shmem_aligned(count * sizeof(T), alignof(T));
+  if (data == nullptr && count != 0) {
+    fail_anywhere(
+        "A scratch View needs more memory than is left. Add its shmem_size() to the policy's "
+        "set_scratch_size(), at the same level and for the same PerTeam or PerThread.");
+  }
+  return static_cast<T*>(data);
+}
+
+/// What a scratch View of `T` may need beyond its elements, to align them.
+template <class T>
+inline constexpr std::size_t scratch_slack = sizeof(T) < 8 ? 8 : sizeof(T);
+
 }  // namespace detail
 
 /// A reference-counted handle to an array. Copies share the elements, and a const View may still
@@ -56,6 +100,10 @@ COHORT_FUNCTION auto layout_of(Extents... extents) {
 /// at run time and a last one of 3. `Properties` are a layout, a space and MemoryTraits.
 template <class Data, class... Properties>
 class View : public ViewTraits<Data, Properties...> {
+  static_assert(
+      !ViewTraits<Data, Properties...>::impl_is_custom,
+      "Include <cohort/mdspan.hpp> for a View with a layout or accessor in mdspan's form");
+
  public:
   using traits = ViewTraits<Data, Properties...>;
   using typename traits::array_layout;
@@ -80,12 +128,39 @@ class View : public ViewTraits<Data, Properties...> {
       View<typename traits::non_const_data_type, array_layout,
            Device<DefaultHostExecutionSpace, typename traits::host_mirror_space::memory_space>>;
   using HostMirror = host_mirror_type;
-  // One spelling for all Views that are alike, so that templates are instantiated less often.
-  using uniform_type = type;
-  using uniform_const_type = const_type;
-  using uniform_runtime_type = detail::RuntimeView<traits, value_type, device_type>;
-  using uniform_runtime_const_type = detail::RuntimeView<traits, const value_type, device_type>;
   using map_type = detail::Mapping<array_layout, typename traits::dimension>;
+
+  // mdspan's names. The classes among them are complete once <cohort/mdspan.hpp> is included.
+  using element_type = value_type;
+  using index_type = std::size_t;
+  using rank_type = std::size_t;
+  using reference = reference_type;
+  using data_handle_type = pointer_type;
+  using extents_type = typename traits::dimension::extents_type;
+  using layout_type = typename array_layout::impl_policy;
+  using mapping_type = typename detail::StandardMapping<layout_type, extents_type>::type;
+  using accessor_type = detail::DefaultAccessor<traits>;
+  using mdspan_type = detail::md::mdspan<value_type, extents_type, layout_type, accessor_type>;
+
+ private:
+  using Bridge = detail::MdspanBridge<extents_type>;
+  using AnyMemory = Device<execution_space, AnonymousSpace>;
+  template <class D, class Space>
+  using Uniform = View<D, std::conditional_t<detail::is_one_row<traits>, LayoutLeft, array_layout>,
+                       Space, MemoryTraits<>>;
+  template <class T>
+  using RunTimeData = detail::DataType<T, detail::Shape<traits::rank>>;
+
+ public:
+  // One spelling for all Views that are alike, so that templates are instantiated less often.
+  using uniform_type = Uniform<typename traits::data_type, device_type>;
+  using uniform_const_type = Uniform<typename traits::const_data_type, device_type>;
+  using uniform_runtime_type = Uniform<RunTimeData<value_type>, device_type>;
+  using uniform_runtime_const_type = Uniform<RunTimeData<const value_type>, device_type>;
+  using uniform_nomemspace_type = Uniform<typename traits::data_type, AnyMemory>;
+  using uniform_const_nomemspace_type = Uniform<typename traits::const_data_type, AnyMemory>;
+  using uniform_runtime_nomemspace_type = Uniform<RunTimeData<value_type>, AnyMemory>;
+  using uniform_runtime_const_nomemspace_type = Uniform<RunTimeData<const value_type>, AnyMemory>;
 
   static constexpr detail::RankConstant<traits::rank> rank = {};
   static constexpr detail::RankConstant<traits::rank_dynamic> rank_dynamic = {};
@@ -132,16 +207,20 @@ class View : public ViewTraits<Data, Properties...> {
   COHORT_FUNCTION explicit View(pointer_type data, Extents... extents)
       : View(data, array_layout(detail::layout_of<traits>(extents...))) {}
 
+  template <detail::LayoutMapping Mapping>
+  COHORT_FUNCTION View(pointer_type data, const Mapping& shape, const accessor_type& /*accessor*/)
+      : View(data, array_layout(shape)) {}
+
+  /// Wraps the elements of an mdspan. Throws if its extents or strides do not fit.
+  template <class T, class E, class L, class A>
+    requires std::is_constructible_v<mdspan_type, detail::md::mdspan<T, E, L, A>>
+  COHORT_FUNCTION View(const detail::md::mdspan<T, E, L, A>& source)
+      : View(Bridge::template view_of<View>({}, source.data_handle(), source.mapping())) {}
+
   /// Takes the next free bytes of a team's or thread's scratch memory.
   template <detail::ScratchSpace Scratch>
   COHORT_FUNCTION explicit View(const Scratch& scratch, const array_layout& layout) : map_(layout) {
-    const std::size_t bytes = map_.span() * sizeof(value_type);
-    data_ = static_cast<pointer_type>(scratch.get_shmem_aligned(bytes, alignof(value_type)));
-    if (data_ == nullptr && bytes != 0) {
-      detail::fail_anywhere(
-          "A scratch View needs more memory than is left. Add its shmem_size() to the policy's "
-          "set_scratch_size(), at the same level and for the same PerTeam or PerThread.");
-    }
+    data_ = detail::take_scratch<value_type>(scratch, map_.span());
   }
   template <detail::ScratchSpace Scratch, detail::IndexLike... Extents>
   COHORT_FUNCTION explicit View(const Scratch& scratch, Extents... extents)
@@ -175,7 +254,7 @@ class View : public ViewTraits<Data, Properties...> {
     static_assert(sizeof...(Indices) == traits::rank,
                   "Give a View as many indices as its rank: one for each * and [] in its type");
 #ifdef COHORT_ENABLE_BOUNDS_CHECK
-    check_indices(indices...);
+    detail::check_indices(*this, indices...);
 #endif
     pointer_type element;
     if constexpr (sizeof...(Indices) == 1 && map_type::always_contiguous) {
@@ -255,6 +334,45 @@ class View : public ViewTraits<Data, Properties...> {
   COHORT_FUNCTION int use_count() const { return tracker_.use_count(); }
   std::string label() const { return tracker_.label(); }
 
+  // mdspan's queries. Templates, so that an explicit instantiation of View needs no mdspan.
+  template <class B = Bridge>
+  COHORT_FUNCTION auto extents() const {
+    return B::extents_of(map_);
+  }
+  template <class B = Bridge>
+  COHORT_FUNCTION auto mapping() const {
+    return B::template mapping_of<mapping_type>(map_);
+  }
+  template <class Accessor = accessor_type>
+  COHORT_FUNCTION Accessor accessor() const {
+    return {};
+  }
+  COHORT_FUNCTION constexpr pointer_type data_handle() const { return data_; }
+  COHORT_FUNCTION static constexpr bool is_always_unique() { return true; }
+  COHORT_FUNCTION static constexpr bool is_always_exhaustive() {
+    return map_type::always_contiguous;
+  }
+  COHORT_FUNCTION static constexpr bool is_always_strided() { return true; }
+  COHORT_FUNCTION static constexpr bool is_unique() { return true; }
+  COHORT_FUNCTION constexpr bool is_exhaustive() const { return span_is_contiguous(); }
+  COHORT_FUNCTION static constexpr bool is_strided() { return true; }
+
+  /// The same elements as an mdspan, which does not keep them alive.
+  template <class B = Bridge>
+  COHORT_FUNCTION auto to_mdspan() const {
+    return B::mdspan_of(data_, mapping(), accessor());
+  }
+  template <class Accessor>
+  COHORT_FUNCTION auto to_mdspan(const Accessor& access) const {
+    return Bridge::mdspan_of(data_, mapping(), access);
+  }
+  /// Throws if the extents or strides do not fit.
+  template <class T, class E, class L, class A>
+    requires std::is_constructible_v<detail::md::mdspan<T, E, L, A>, mdspan_type>
+  COHORT_FUNCTION operator detail::md::mdspan<T, E, L, A>() const {
+    return Bridge::template mdspan_as<detail::md::mdspan<T, E, L, A>>(to_mdspan());
+  }
+
   /// Lets go of the present memory and wraps `data`, with the same extents.
   COHORT_FUNCTION void assign_data(pointer_type data) {
     tracker_ = detail::Tracker();
@@ -272,7 +390,7 @@ class View : public ViewTraits<Data, Properties...> {
   /// The scratch memory to ask for: the View's bytes and room to align them.
   template <class... Shape>
   COHORT_FUNCTION static std::size_t shmem_size(Shape... shape) {
-    return required_allocation_size(shape...) + (sizeof(value_type) < 8 ? 8 : sizeof(value_type));
+    return required_allocation_size(shape...) + detail::scratch_slack<value_type>;
   }
 
   COHORT_FORCEINLINE_FUNCTION const detail::Tracker& impl_track() const { return tracker_; }
@@ -285,16 +403,6 @@ class View : public ViewTraits<Data, Properties...> {
     return (*this)(indices[R]...);
   }
 
-  template <class... Indices>
-  COHORT_FUNCTION void check_indices(Indices... indices) const {
-    const std::size_t all[detail::max_rank] = {static_cast<std::size_t>(indices)...};
-    for (std::size_t r = 0; r != traits::rank; ++r) {
-      if (all[r] < extent(r)) continue;
-      COHORT_IF_ON_HOST((detail::fail_index(tracker_.label(), map_.geometry(), all);))
-      COHORT_IF_ON_DEVICE((cohort::abort("A View's index is outside its extents.");))
-    }
-  }
-
   detail::Tracker tracker_;
   pointer_type data_ = nullptr;
   map_type map_;
@@ -302,6 +410,7 @@ class View : public ViewTraits<Data, Properties...> {
 
 /// Whether two Views show the same elements in the same way.
 template <class D1, class... P1, class D2, class... P2>
+  requires(!ViewTraits<D1, P1...>::impl_is_custom && !ViewTraits<D2, P2...>::impl_is_custom)
 COHORT_FUNCTION bool operator==(const View<D1, P1...>& a, const View<D2, P2...>& b) {
   using A = ViewTraits<D1, P1...>;
   using B = ViewTraits<D2, P2...>;
@@ -321,6 +430,7 @@ COHORT_FUNCTION constexpr unsigned rank(const View<Data, Properties...>& /*view*
 
 /// Whether assigning `source` to a View like `destination` would succeed.
 template <AnyView To, AnyView From>
+  requires(!detail::CustomView<To> && !detail::CustomView<From>)
 constexpr bool is_assignable(const To& /*destination*/, const From& source) {
   return detail::view_converts<typename To::traits, typename From::traits>() &&
          To::map_type::can_be_like(source.impl_map());
@@ -329,8 +439,8 @@ constexpr bool is_assignable(const To& /*destination*/, const From& source) {
 /// Whether every View of type `From` can be assigned to one of type `To`.
 template <class To, class From>
 inline constexpr bool is_always_assignable_v =
-    detail::view_converts<typename std::remove_cvref_t<To>::traits,
-                          typename std::remove_cvref_t<From>::traits>() &&
+    std::is_convertible_v<typename std::remove_cvref_t<From>::type,
+                          typename std::remove_cvref_t<To>::type> &&
     std::remove_cvref_t<To>::traits::rank_dynamic >=
         std::remove_cvref_t<From>::traits::rank_dynamic;
 template <class To, class From>

@@ -13,6 +13,8 @@ class SharedAllocation;
 class Tracker;
 template <class Execution, class Memory>
 constexpr bool reaches();
+template <class Memory>
+const char* name_of();
 
 namespace vendor::emulator {
 
@@ -46,7 +48,7 @@ template <class Memory, class T>
   constexpr bool from_host = reaches<DefaultHostExecutionSpace, Memory>();
   if constexpr (from_kernels != from_host && !requires { Memory::is_anonymous; }) {
     if ((emulator::running_kernel != nullptr) != from_kernels) {
-      emulator::fail_reach(tracker, Memory::name());
+      emulator::fail_reach(tracker, name_of<Memory>());
     }
     if constexpr (from_kernels && std::is_arithmetic_v<T> && sizeof(T) <= 8 &&
                   std::is_same_v<T, std::remove_cv_t<T>>) {

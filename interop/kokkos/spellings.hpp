@@ -98,6 +98,7 @@ namespace detail {
 template <class T>
 struct CommonValue : AllowPadding_t {
   using value_type = T;
+  using data_type = T;
   using scalar_array_type = T;
 };
 
@@ -116,6 +117,16 @@ COHORT_FUNCTION DeducedCommonPropsType<Views...> common_view_alloc_prop(const Vi
 namespace Impl {
 
 using cohort::ALL_t;
+
+/// The order in which to run through a View with `Layout`.
+template <class Layout>
+struct layout_iterate_type_selector {
+  static constexpr Iterate inner_iteration_pattern =
+      std::is_same_v<Layout, LayoutLeft>    ? Iterate::Left
+      : std::is_same_v<Layout, LayoutRight> ? Iterate::Right
+                                            : Iterate::Default;
+  static constexpr Iterate outer_iteration_pattern = inner_iteration_pattern;
+};
 
 inline constexpr unsigned MEMORY_ALIGNMENT = 64;
 

@@ -11,7 +11,8 @@
 namespace cohort::detail {
 
 template <class V>
-concept SendableView = AnyView<V> && std::is_trivially_copyable_v<typename V::value_type>;
+concept SendableView = AnyView<V> && std::is_trivially_copyable_v<typename V::value_type> &&
+                       require_built_in_access<V>();
 
 template <class T, std::size_t Rank>
 struct DynamicData : DynamicData<T*, Rank - 1> {};

@@ -59,6 +59,7 @@ class MemorySpaceBase {
   int impl_gpu() const { return device_; }
   static int impl_gpu_at(const void* address) { return device_at(address); }
 
+  using impl_pooled_space = Self;
   /// The pool of the default device.
   __attribute__((visibility("hidden"))) static Pool& impl_pool() {
     static Pool& instance = pool(kind, Self::name(), the_default);  // One for each module.

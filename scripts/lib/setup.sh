@@ -52,6 +52,13 @@ provided() {
   "${CXX:-c++}" -x c++ -E -include "$header" /dev/null >/dev/null 2>&1
 }
 
+# Debian has no mdspan. conda-forge's goes where cmake/mdspan.cmake looks, and Cohort builds without.
+require_mdspan() {
+  [[ -e build/mdspan/include/experimental/mdspan ]] ||
+    micromamba create -qy --no-deps -p "$PWD/build/mdspan" -c conda-forge mdspan=0.6.0 >/dev/null ||
+    echo "micromamba did not install mdspan; carrying on with any that CMake finds, or none" >&2
+}
+
 # require_packages PACKAGE...: on Debian and Ubuntu, installs those that are missing. Elsewhere it
 # names them and carries on, since CMake may still find them through CMAKE_PREFIX_PATH.
 require_packages() {

@@ -13,6 +13,9 @@
 #include <cohort/cohort.hpp>
 #include <cohort/exec_spaces/sweep.hpp>
 #include <cohort/graph.hpp>
+#ifdef COHORT_ENABLE_MDSPAN
+#include <cohort/mdspan.hpp>
+#endif
 #if __has_include(<cohort/mpi.hpp>)
 #include <cohort/mpi.hpp>
 #endif

@@ -6,6 +6,10 @@ struct Pair {
   Pair& operator+=(const Pair& other);
 };
 
+struct ColumnMajor : cohort::LayoutLeft {
+  using array_layout = ColumnMajor;
+};
+
 void use(const cohort::View<double**>& matrix, const cohort::View<double*>& vector) {
   const cohort::View<const double*> constant = vector;
   cohort::deep_copy(vector, constant);
@@ -21,6 +25,8 @@ void use(const cohort::View<double**>& matrix, const cohort::View<double*>& vect
   cohort::deep_copy(matrix, vector);
 #elif defined(NINE_INDICES)
   const cohort::View<double*********> nine;
+#elif defined(DERIVED_LAYOUT)
+  const cohort::View<double**, ColumnMajor> derived;
 #elif defined(NO_IDENTITY)
   Pair sum;
   cohort::parallel_reduce(10, [](int, Pair&) {}, cohort::Sum<Pair>(sum));

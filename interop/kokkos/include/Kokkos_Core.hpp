@@ -5,6 +5,7 @@
 
 #include <cohort/algorithms/memory_pool.hpp>
 #include <cohort/cohort.hpp>
+#include <cohort/interop/kokkos/mdspan.hpp>
 #include <cohort/interop/kokkos/policy_hints.hpp>
 #include <cohort/interop/kokkos/runtime.hpp>
 #include <cohort/interop/kokkos/search_reducers.hpp>
