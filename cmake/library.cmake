@@ -24,15 +24,7 @@ set(COHORT_INCLUDE_DIR ${PROJECT_BINARY_DIR}/include)
 target_include_directories(cohort PUBLIC
   $<BUILD_INTERFACE:${COHORT_INCLUDE_DIR}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 
-# Left alone, g++ gives up on a loop that needs more than ten run-time overlap checks (one for each
-# pair of a written View and another). The second flag tells clang-tidy and clangd to ignore the first.
-if(COHORT_ENABLE_VECTORIZER_FLAGS AND COHORT_ENABLE_VECTOR_MATH)
-  set(flags --param=vect-max-version-for-alias-checks=200 -Wno-unused-command-line-argument)
-  target_compile_options(cohort PUBLIC "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:${flags}>")
-  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-    cohort_pkg_config(CFLAGS ${flags})
-  endif()
-endif()
+include(${CMAKE_CURRENT_LIST_DIR}/vectorizer_flags.cmake)
 
 target_compile_options(cohort PUBLIC ${COHORT_CPU_FLAGS})
 cohort_pkg_config(CFLAGS ${COHORT_CPU_FLAGS})

@@ -18,5 +18,5 @@ function(add_suite feature)
   endif()
 endfunction()
 
-add_suite(avx2 -O2 -march=x86-64-v3)
+add_suite(avx2 -O2 -DNDEBUG -march=x86-64-v3)
 add_suite(avx512vl -O3 -march=skylake-avx512 -mprefer-vector-width=512)

@@ -133,6 +133,24 @@ TEST(Speculation, VectorisesRootsGuardedDivisionsFloorFminAndFmax) {
                        [=](int i) { y(i) = guarded(x(i)); });
   EXPECT_EQ(std::fetestexcept(trapped), FE_INVALID | FE_DIVBYZERO);
 }
+
+TEST(Speculation, VectorisesAKernelWithInnerLoopsAndASwitch) {
+  constexpr int species = 18;
+  const auto x = tabulate<double>(species * count, [](int i) { return i % 4; });
+  const Numbers<double> y("y", count);
+  const volatile bool chosen = true;
+  std::feclearexcept(FE_ALL_EXCEPT);
+  cohort::parallel_for(cohort::RangePolicy<cohort::Serial>(0, count), [=, adds = chosen](int i) {
+    double total = 0;
+    for (int s = 0; s != species; ++s) {
+      const double amount = x(s * count + i);
+      const double inverse = amount > 0 ? 1 / amount : 0;
+      total = adds ? total + inverse : total * inverse;
+    }
+    y(i) = total;
+  });
+  EXPECT_EQ(std::fetestexcept(trapped), FE_DIVBYZERO);
+}
 #endif
 
 // Without speculation.hpp, clang needs a flag of the user's to respect traps.

@@ -17,9 +17,11 @@
 #define COHORT_VECTOR_POINTS 4
 #endif
 
-/// Goes before a driver's loop, which is the plain version.
+/// Goes before a driver's loop, which is the plain version. It seldom runs for long, so it is not
+/// copied for each value of a run-time switch.
 #if COHORT_CAN_SPECULATE && !defined(__clang__) && !defined(__NO_TRAPPING_MATH__)
-#define COHORT_KERNEL_LOOP COHORT_OPTIMIZE("no-tree-loop-if-convert") COHORT_INLINE_KERNEL
+#define COHORT_KERNEL_LOOP \
+  COHORT_OPTIMIZE("no-tree-loop-if-convert", "no-unswitch-loops") COHORT_INLINE_KERNEL
 #else
 #define COHORT_KERNEL_LOOP COHORT_VECTORIZE_AT_O2 COHORT_INLINE_KERNEL
 #endif
@@ -55,12 +57,19 @@ inline constexpr Versions versions_of = {speculative<work>, plain<work>};
 
 #else
 
+// Below -O3, g++ leaves a kernel's inner loops, which keep it scalar. A build for debugging keeps
+// its own level.
+#if defined(NDEBUG) && defined(COHORT_ENABLE_VECTORIZER_FLAGS) && !defined(__OPTIMIZE_SIZE__)
+#define COHORT_SPECULATE COHORT_OPTIMIZE("O3", "no-trapping-math")
+#else
+#define COHORT_SPECULATE COHORT_OPTIMIZE("no-trapping-math")
+#endif
+
 /// g++ inlines code into a function with other floating-point options only under `flatten`, which
 /// is what COHORT_INLINE_KERNEL means.
 template <Work work>
-COHORT_OPTIMIZE("no-trapping-math")
-COHORT_INLINE_KERNEL
-    void speculative(const void* COHORT_RESTRICT functor, const Job& job, Share& share) {
+COHORT_SPECULATE COHORT_INLINE_KERNEL void speculative(const void* COHORT_RESTRICT functor,
+                                                       const Job& job, Share& share) {
   // A function without any arithmetic would take on the options of the first that it inlines.
   if (__builtin_constant_p(static_cast<double>(job.points) + 1)) asm("");
   work(functor, job, share);
