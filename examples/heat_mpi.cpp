@@ -7,7 +7,7 @@
 // cells wide, and the steps are one sweep. The last line is the same, to the bit, either way and
 // for any number of ranks and threads.
 #include <cohort/cohort.hpp>
-#include <cohort/exec_spaces/sweep.hpp>
+#include <cohort/graph.hpp>
 #include <cohort/mpi.hpp>
 
 #include <algorithm>

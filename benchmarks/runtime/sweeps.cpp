@@ -1,7 +1,7 @@
 // Chains of kernels as a sweep, beside the same chains as separate launches.
 // Usage: runtime_sweeps [NAME SIZE [STEPS]]
 #include <cohort/cohort.hpp>
-#include <cohort/exec_spaces/sweep.hpp>
+#include <cohort/graph.hpp>
 
 #include <algorithm>
 #include <cmath>

@@ -11,7 +11,6 @@
 #include <cohort/algorithms/std_algorithms.hpp>
 #include <cohort/algorithms/unordered_map.hpp>
 #include <cohort/cohort.hpp>
-#include <cohort/exec_spaces/sweep.hpp>
 #include <cohort/graph.hpp>
 #ifdef COHORT_ENABLE_MDSPAN
 #include <cohort/mdspan.hpp>

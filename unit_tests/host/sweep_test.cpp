@@ -4,7 +4,7 @@
 #include <cohort/algorithms/std_algorithms.hpp>
 #include <cohort/cohort.hpp>
 #include <cohort/exec_spaces/host/sweep/pass.hpp>
-#include <cohort/exec_spaces/sweep.hpp>
+#include <cohort/graph.hpp>
 #include <cohort/simd.hpp>
 
 #include <gmock/gmock.h>
