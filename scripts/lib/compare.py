@@ -16,6 +16,15 @@ NANOSECONDS = {"ns": 1, "us": 1e3, "ms": 1e6, "s": 1e9}
 PEERS = {"by_hand_peer": "By hand", "openmp_peer": "OpenMP", "onetbb_peer": "oneTBB"}
 # What Kokkos advises. Cohort runs on its defaults.
 BOUND = {"OMP_PROC_BIND": "spread", "OMP_PLACES": "threads"}
+# What the rows of each program are, in a user's words.
+GROUPS = {"fluids": "Physics kernels", "matter": "Physics kernels",
+          "untuned": "Physics kernels, not tuned for", "inner_loops": "Physics with inner loops",
+          "math": "Maths functions", "loops": "Simple loops", "boxes": "Stencils and other boxes",
+          "reduce": "Reductions", "scan": "Scans", "team": "Teams and partitions",
+          "copy": "Copies and fills", "memory": "Temporary Views and gathers",
+          "containers": "Containers", "algorithms": "Sorts, random numbers, algorithms",
+          "simd": "SIMD types", "half": "Half precision", "graph": "Graphs",
+          "lifecycle": "Starting and stopping"}
 
 
 def run(program, pattern, environment):
@@ -34,7 +43,8 @@ def run(program, pattern, environment):
 
 
 def measure(options):
-    """The median time of each row for each contender. Kokkos's is that of its fastest build."""
+    """The median time of each row for each contender, and the group of each row. Kokkos's time is
+    that of its fastest build."""
     runs = []
     for program in sorted(options.cohort.glob("*_bench")):
         runs.append(("Cohort", program, {}))
@@ -49,9 +59,12 @@ def measure(options):
                 for row, time in run(program, options.filter, environment).items():
                     samples[row, name, program].append(time)
     table = defaultdict(dict)
-    for (row, name, _), times in samples.items():
+    groups = {}
+    for (row, name, program), times in samples.items():
+        if name == "Cohort":
+            groups[row] = GROUPS.get(program.name.removesuffix("_bench"), program.name)
         table[row][name] = min(statistics.median(times), table[row].get(name, math.inf))
-    return {row: times for row, times in table.items() if "Cohort" in times}
+    return {row: times for row, times in table.items() if "Cohort" in times}, groups
 
 
 def duration(time):
@@ -70,27 +83,48 @@ def print_table(table, ratios):
         cells = [f"{duration(times[name])} ({times[name] / times['Cohort']:.2f}x)"
                  if name in times else "" for name in others]
         print(f"| {row} | {duration(times['Cohort'])} | " + " | ".join(cells) + " |")
-    if ratios:
-        mean = statistics.geometric_mean(ratios.values())
-        print(f"\nGeometric mean against Kokkos over {len(ratios)} rows: {mean:.2f}x")
 
 
-def draw_chart(path, ratios):
-    """A bar for each row, on a logarithmic scale that starts at equal speed."""
-    origin, per_doubling, pitch = 330, 62, 13
-    height = pitch * len(ratios) + 40
-    parts = ['<rect width="100%" height="100%" fill="white"/>']
-    for power in range(8):
-        x = origin + per_doubling * power
-        parts.append(f'<path d="M{x} 18V{height}" stroke="#ddd"/>'
-                     f'<text x="{x}" y="13" text-anchor="middle">{2 ** power}x</text>')
-    for index, (row, ratio) in enumerate(sorted(ratios.items(), key=lambda item: -item[1])):
-        y, length = 24 + pitch * index, per_doubling * min(math.log2(ratio), 7.5)
-        parts.append(f'<text x="{origin - 70}" y="{y + 9}" text-anchor="end">{escape(row)}</text>'
-                     f'<path d="M{origin} {y + 5}h{length:.1f}" stroke-width="9" '
-                     f'stroke="{"#2a6fb0" if ratio >= 1 else "#c0392b"}"/>')
-    path.write_text(f'<svg xmlns="http://www.w3.org/2000/svg" width="800" height="{height}" '
-                    'font-family="sans-serif" font-size="11">\n' + "\n".join(parts) + "\n</svg>\n")
+def summarise(ratios, groups):
+    """Each group's name, number of rows, and mean, least and greatest ratio, the best first."""
+    members = defaultdict(list)
+    for row, ratio in ratios.items():
+        members[groups[row]].append(ratio)
+    return sorted(((name, len(values), statistics.geometric_mean(values), min(values), max(values))
+                   for name, values in members.items()), key=lambda group: -group[2])
+
+
+def print_summary(summary, ratios):
+    print("\n| Group | Rows | Geometric mean | Least | Most |\n|---|---|---|---|---|")
+    for name, count, mean, least, most in summary:
+        print(f"| {name} | {count} | {mean:.2f}x | {least:.2f}x | {most:.2f}x |")
+    print(f"| **All** | {len(ratios)} | **{statistics.geometric_mean(ratios.values()):.2f}x** | | |")
+
+
+def draw_chart(path, summary):
+    """A bar for each group's mean and a line for its spread, on a logarithmic scale."""
+    origin, per_doubling, pitch, powers = 380, 70, 26, range(-1, 6)
+    height = pitch * len(summary) + 70
+
+    def place(ratio):
+        return origin + per_doubling * min(max(math.log2(ratio), powers[0]), powers[-1])
+
+    parts = ['<rect width="100%" height="100%" fill="white"/>',
+             '<text x="10" y="18" font-weight="bold">Speed over Kokkos: each group\'s mean (bar), '
+             'and from its slowest row to its fastest (line)</text>']
+    for power in powers:
+        x = place(2 ** power)
+        parts.append(f'<path d="M{x} 50V{height}" stroke="{"#333" if power == 0 else "#ddd"}"/>'
+                     f'<text x="{x}" y="44" text-anchor="middle">{2 ** power:g}x</text>')
+    for index, (name, _, mean, least, most) in enumerate(summary):
+        y = 68 + pitch * index
+        parts.append(f'<text x="240" y="{y + 4}" text-anchor="end">{escape(name)}</text>'
+                     f'<text x="295" y="{y + 4}" text-anchor="end">{mean:.2g}x</text>'
+                     f'<path d="M{origin} {y}H{place(mean):.1f}" stroke-width="16" '
+                     f'stroke="{"#7db3e3" if mean >= 1 else "#e3907d"}"/>'
+                     f'<path d="M{place(least):.1f} {y}H{place(most):.1f}" stroke="#333"/>')
+    path.write_text(f'<svg xmlns="http://www.w3.org/2000/svg" width="760" height="{height}" '
+                    'font-family="sans-serif" font-size="13">\n' + "\n".join(parts) + "\n</svg>\n")
 
 
 def main():
@@ -101,14 +135,17 @@ def main():
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--chart", type=Path)
     options = parser.parse_args()
-    table = measure(options)
+    table, groups = measure(options)
     if not table:
         sys.exit(f"bench: no row matches {options.filter!r}, or --rounds is below 1")
     ratios = {row: times["Kokkos"] / times["Cohort"]
               for row, times in table.items() if "Kokkos" in times}
     print_table(table, ratios)
-    if options.chart:
-        draw_chart(options.chart, ratios)
+    if ratios:
+        summary = summarise(ratios, groups)
+        print_summary(summary, ratios)
+        if options.chart:
+            draw_chart(options.chart, summary)
 
 
 if __name__ == "__main__":
