@@ -3,6 +3,7 @@
 //
 // Usage: heat [cells along an edge]
 #include <cohort/cohort.hpp>
+#include <cohort/graph.hpp>
 
 #include <cmath>
 #include <cstdio>
@@ -19,6 +20,7 @@ constexpr int steps = 50;
 struct CohortLoops {
   using Field = cohort::View<double***>;
   cohort::MDRangePolicy<cohort::Rank<3>> inside;
+  cohort::View<double, cohort::SharedHostPinnedSpace> swept_total{"total"};
 
   explicit CohortLoops(int cells) : inside({1, 1, 1}, {cells, cells, cells}) {}
 
@@ -31,6 +33,16 @@ struct CohortLoops {
     double total = 0;
     cohort::parallel_reduce(label, inside, body, total);
     return total;
+  }
+  /// Runs `first`, and then sums `second`, a stencil, in one pass through memory.
+  template <class First, class Second>
+  double each_then_sum(const char* label, const First& first, const char* sum_label,
+                       const Second& second) const {
+    cohort::sweep(inside.space(), /*reach=*/1, [&] {
+      each(label, first);
+      cohort::parallel_reduce(sum_label, inside, second, swept_total);
+    });
+    return swept_total();
   }
 };
 
@@ -52,6 +64,12 @@ struct PlainLoops {
     double total = 0;
     each(label, [&](int i, int j, int k) { body(i, j, k, total); });
     return total;
+  }
+  template <class First, class Second>
+  double each_then_sum(const char* label, const First& first, const char* sum_label,
+                       const Second& second) const {
+    each(label, first);
+    return sum(sum_label, second);
   }
 };
 
@@ -79,17 +97,20 @@ int take_step(const Loops& loops, const Field& u, double c) {
   const Field product("product", u.layout());
   double norm = loops.sum(
       "start", COHORT_LAMBDA(int i, int j, int k, double& sum) {
-        direction(i, j, k) = residual(i, j, k) = 2 * c * laplacian(u, i, j, k);
+        residual(i, j, k) = 2 * c * laplacian(u, i, j, k);
         sum += residual(i, j, k) * residual(i, j, k);
       });
 
+  const auto apply = COHORT_LAMBDA(int i, int j, int k, double& sum) {
+    product(i, j, k) = direction(i, j, k) - c * laplacian(direction, i, j, k);
+    sum += direction(i, j, k) * product(i, j, k);
+  };
   int iterations = 0;
-  for (const double goal = 1e-20 * norm; norm > goal; ++iterations) {
-    const double curvature = loops.sum(
-        "apply", COHORT_LAMBDA(int i, int j, int k, double& sum) {
-          product(i, j, k) = direction(i, j, k) - c * laplacian(direction, i, j, k);
-          sum += direction(i, j, k) * product(i, j, k);
-        });
+  for (double goal = 1e-20 * norm, turn = 0; norm > goal; ++iterations) {
+    const auto steer = COHORT_LAMBDA(int i, int j, int k) {
+      direction(i, j, k) = residual(i, j, k) + turn * direction(i, j, k);
+    };
+    const double curvature = loops.each_then_sum("turn", steer, "apply", apply);
     const double length = norm / curvature;
     const double next_norm = loops.sum(
         "advance", COHORT_LAMBDA(int i, int j, int k, double& sum) {
@@ -97,11 +118,7 @@ int take_step(const Loops& loops, const Field& u, double c) {
           residual(i, j, k) -= length * product(i, j, k);
           sum += residual(i, j, k) * residual(i, j, k);
         });
-    const double turn = next_norm / norm;
-    loops.each(
-        "turn", COHORT_LAMBDA(int i, int j, int k) {
-          direction(i, j, k) = residual(i, j, k) + turn * direction(i, j, k);
-        });
+    turn = next_norm / norm;
     norm = next_norm;
   }
   return iterations;
