@@ -15,6 +15,7 @@ include(cmake/device.cmake)
 include(cmake/math.cmake)
 include(cmake/algorithms.cmake)
 include(cmake/tools.cmake)
+include(cmake/advisor.cmake)
 include(cmake/mpi.cmake)
 include(cmake/mdspan.cmake)
 

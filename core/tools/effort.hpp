@@ -14,6 +14,7 @@ struct Effort {
     threads_at_hand += more.threads_at_hand;
     busy += more.busy;
     idle += more.idle;
+    page_faults += more.page_faults;
     return *this;
   }
 
@@ -32,6 +33,7 @@ struct Effort {
   std::uint64_t threads_at_hand = 0;
   std::uint64_t busy = 0;  ///< Of all threads together, like `idle`.
   std::uint64_t idle = 0;
+  std::uint64_t page_faults = 0;  ///< Those in brief launches are not counted.
 };
 
 }  // namespace cohort::detail

@@ -158,6 +158,11 @@ void announce_begin(Event& event) {
 void announce_end(Event& event) noexcept {
   const bool ran_here = is_timed(event) && !event.is_deferred;
   const std::int64_t now = ran_here ? now_in_nanoseconds() : 0;
+  if (ran_here && event.effort.launches != 0) {
+    for (Event* outer = event.outer; outer != nullptr; outer = outer->outer) {
+      outer->inner_time += now - event.began_at - event.inner_time;
+    }
+  }
   tell_witnesses(event, [&](Tool& tool, Token token) {
     if (ran_here) tool.timed(event, token, event.began_at, now);
     tool.end(event, token);

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <ctime>
+#include <utility>
 
 namespace cohort::detail {
 namespace {
@@ -21,15 +22,19 @@ class ShareClock {
     started_ = asked_.wall;
   }
 
-  std::uint64_t stop() {
+  struct Cost {
+    std::int64_t nanoseconds;
+    long page_faults;
+  };
+
+  Cost stop() {
     const std::int64_t elapsed = now_in_nanoseconds() - started_;
-    if (elapsed <= asking_interval) return static_cast<std::uint64_t>(elapsed);
-    const Reading before = asked_;
-    asked_ = ask();
+    if (elapsed <= asking_interval) return {elapsed, 0};
+    const Reading before = std::exchange(asked_, ask());
     // A kernel that sleeps or waits for a file does hold the others up.
     const bool has_slept = asked_.sleeps != before.sleeps;
-    return static_cast<std::uint64_t>(
-        has_slept ? elapsed : std::min(elapsed, asked_.processor - before.processor));
+    return {has_slept ? elapsed : std::min(elapsed, asked_.processor - before.processor),
+            asked_.page_faults - before.page_faults};
   }
 
  private:
@@ -38,6 +43,7 @@ class ShareClock {
   struct Reading {
     std::int64_t processor = 0;
     long sleeps = 0;
+    long page_faults = 0;
     std::int64_t wall = 0;
   };
 
@@ -47,7 +53,7 @@ class ShareClock {
     timespec used{};
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
     return {used.tv_sec * std::int64_t{1'000'000'000} + used.tv_nsec, usage.ru_nvcsw,
-            now_in_nanoseconds()};
+            usage.ru_minflt, now_in_nanoseconds()};
   }
 
   Reading asked_;
@@ -73,7 +79,9 @@ void LaunchMeter::measure(int thread, const std::function<bool()>& share) {
   const auto timed_share = [&] {
     share_clock.start();
     own.had_points = share() || own.had_points;
-    own.busy += share_clock.stop();
+    const ShareClock::Cost cost = share_clock.stop();
+    own.busy += static_cast<std::uint64_t>(cost.nanoseconds);
+    own.page_faults += static_cast<std::uint64_t>(cost.page_faults);
   };
   run_sampled(*event_, std::cref(timed_share));
 }
@@ -86,6 +94,7 @@ LaunchMeter::~LaunchMeter() {
   for (const Thread& thread : threads_) {
     effort.threads_used += thread.had_points;
     effort.busy += thread.busy;
+    effort.page_faults += thread.page_faults;
     slowest = std::max(slowest, thread.busy);
   }
   // Nobody waits for a launch that Cohort chose to keep on the calling thread.

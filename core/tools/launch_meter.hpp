@@ -25,6 +25,7 @@ class LaunchMeter {
  private:
   struct alignas(64) Thread {
     std::uint64_t busy = 0;
+    std::uint64_t page_faults = 0;
     bool had_points = false;
   };
 

@@ -44,6 +44,8 @@ struct Event {
   std::array<std::optional<Token>, tool_slots> tokens;  ///< From the tools that saw it begin.
   unsigned epoch = 0;
   std::int64_t began_at = 0;
+  /// Of the launches that are events of their own inside it, as when it sets a sweep going.
+  std::int64_t inner_time = 0;
   Event* outer = nullptr;  ///< The next of the events that are open on its thread.
 };
 

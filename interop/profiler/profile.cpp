@@ -61,6 +61,7 @@ struct Node {
   std::uint64_t calls = 0;
   std::int64_t total = 0;
   std::int64_t longest = 0;
+  std::int64_t inner_time = 0;
   Effort effort;
   std::unordered_map<Key, std::unique_ptr<Node>, Hash> children;
 };
@@ -96,7 +97,11 @@ class Tables {
  private:
   static void gather_launches(const Node& parent, Node& flat) {
     for (const auto& [key, child] : parent.children) {
-      if (!is_marked_by_program(*child)) flat.child(key).absorb(*child);
+      if (!is_marked_by_program(*child)) {
+        Node& kernel = flat.child(key);
+        kernel.absorb(*child);
+        kernel.total -= child->inner_time;
+      }
       gather_launches(*child, flat);
     }
   }
@@ -324,6 +329,7 @@ class Profile final : public Tool {
     if (!totals_ || node == nullptr) return;
     node->total += ended - began;
     node->longest = std::max(node->longest, ended - began);
+    node->inner_time += event.inner_time;
     node->effort += event.effort;
   }
 

@@ -3,6 +3,7 @@
 #include <cohort/core/runtime/lifecycle.hpp>
 #include <cohort/core/runtime/text.hpp>
 #include <cohort/core/tools/tool.hpp>
+#include <cohort/interop/advisor/recording.hpp>
 
 #include <cstdio>
 
@@ -36,6 +37,7 @@ void start_vendor_ranges() {}
 void stop() {
   end_open_events();
   set_tool(ToolSlot::vendor, nullptr);
+  advisor::stop_recording();
   stop_profile();
   stop_trace();
 }
@@ -45,6 +47,7 @@ void start() {
   start_vendor_ranges();
   if (!settings().trace.empty()) start_trace(settings().trace);
   if (settings().profile) start_profile();
+  advisor::start_recording();
 }
 
 /// Serves a program that never calls finalize(). It runs after the program's own exit handlers and

@@ -1,4 +1,4 @@
-// The built-in tools: COHORT_PROFILE, COHORT_TRACE and NVTX ranges.
+// The built-in tools: COHORT_PROFILE, COHORT_TRACE, NVTX ranges and the advisor's record.
 // For .cpp files only.
 #pragma once
 

@@ -7,7 +7,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/../.." || exit
 build_packages=(g++ cmake ninja-build libhwloc-dev libhwy-dev)
 # shellcheck disable=SC2034
 test_packages=("${build_packages[@]}" libgtest-dev libgmock-dev libboost-context-dev
-  gdb libmpfr-dev openmpi-bin libopenmpi-dev)
+  gdb libmpfr-dev llvm-dev python3 openmpi-bin libopenmpi-dev)
 
 # Ninja's own default is two more jobs than cores, which only costs memory here.
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}
@@ -40,6 +40,7 @@ provided() {
     ninja-build) command -v ninja >/dev/null; return ;;
     openmpi-bin) command -v mpiexec >/dev/null; return ;;
     libopenmpi-dev) command -v mpicxx >/dev/null; return ;;
+    llvm-dev) command -v llvm-config >/dev/null; return ;;
     libhwloc-dev) header=hwloc.h ;;
     libhwy-dev) header=hwy/base.h ;;
     libmpfr-dev) header=mpfr.h ;;
