@@ -223,6 +223,24 @@ class ScatterViewPrinter(ViewPrinter):
         super().__init__(value["first_"])
 
 
+class CustomViewPrinter:
+    """Only the program's own code can find the elements of a layout or accessor of its own."""
+
+    def __init__(self, value):
+        self.value = value
+
+    def to_string(self):
+        return "View " + label_of(self.value["tracker_"])
+
+    def children(self):
+        return ((name, self.value[name + "_"]) for name in ("data", "mapping", "accessor"))
+
+
+def view_printer(value):
+    is_custom = "mapping_" in value.type.strip_typedefs().keys()
+    return CustomViewPrinter(value) if is_custom else ViewPrinter(value)
+
+
 class HalfPrinter:
     def __init__(self, value):
         self.value = value
@@ -237,7 +255,7 @@ class HalfPrinter:
 
 
 PRINTERS = {
-    "View": ViewPrinter,
+    "View": view_printer,
     "OffsetView": OffsetViewPrinter,
     "DynRankView": DynRankViewPrinter,
     "Experimental::DynamicView": DynamicViewPrinter,
