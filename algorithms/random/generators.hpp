@@ -186,7 +186,8 @@ struct rand<Generator, T> {
   }
 };
 
-/// A float's draw, rounded to the nearest half. One that would round to `end` is drawn again.
+/// A float's draw, rounded to the nearest half in the range. To draw again in place of `end` would
+/// narrow the range, and bias the mean and the variance.
 template <class Generator, detail::AnyHalf T>
 struct rand<Generator, T> {
   COHORT_FUNCTION static constexpr T max() { return 1; }
@@ -194,11 +195,8 @@ struct rand<Generator, T> {
     return draw(generator, T{0}, range);
   }
   COHORT_FUNCTION static T draw(Generator& generator, T start, T end) {
-    if (start == end || !cohort::isfinite(start) || !cohort::isfinite(end)) return start;
-    while (true) {
-      const T value = generator.frand(start, end);
-      if (value != end) return value;
-    }
+    const T value = generator.frand(start, end);
+    return value == end ? cohort::nextafter(end, start) : value;
   }
 };
 
