@@ -6,6 +6,10 @@
 #include <Kokkos_OffsetView.hpp>
 #include <Kokkos_ScatterView.hpp>
 
+#ifdef COHORT_ENABLE_MDSPAN
+#include <cohort/mdspan.hpp>
+#endif
+
 #include <cstdio>
 #include <exception>
 #include <utility>
@@ -36,6 +40,9 @@ struct Samples {
   View<int**, Host> empty{"empty", 0, 5};
   View<int**, Kokkos::LayoutStride, Host> huge{right.data(),
                                                Kokkos::LayoutStride(1 << 30, 0, 1 << 30, 0)};
+#ifdef COHORT_ENABLE_MDSPAN
+  View<int**, Kokkos::layout_left, Host> custom{"custom", 2, 3};
+#endif
   View<Kokkos::half_t*, Host> halves = numbered(decltype(halves)("halves", 2));
   Kokkos::bhalf_t bhalf = -1.5;
   Kokkos::OffsetView<int**, Host> offset{right, {-1, 10}};

@@ -42,6 +42,8 @@ def expect(text, wanted):
 def check_printers():
     for name, wanted in SHOWN.items():
         expect(re.sub(r" on \w+,", ",", run(f"print samples.{name}")), wanted)
+    if "custom" in gdb.parse_and_eval("samples").referenced_value().type.keys():  # It needs mdspan.
+        expect(run("print samples.custom"), 'View "custom" = {data = 0x')
     expect(run("print $at(samples.offset, 0, 12)"), "= 5")
     expect(run("with print elements unlimited -- print samples.huge"), f"{2**60 - 10000} more")
 
