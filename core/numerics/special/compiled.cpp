@@ -3,10 +3,10 @@
 
 namespace cohort::detail::special {
 
-template complex<double> bessel(Bessel, int, complex<double>);
-template complex<double> erf(complex<double>);
-template complex<double> erfcx(complex<double>);
-template double real_erfcx(double);
-template double expint1(double);
+template COHORT_FUNCTION complex<double> bessel(Bessel, int, complex<double>);
+template COHORT_FUNCTION complex<double> erf(complex<double>);
+template COHORT_FUNCTION complex<double> erfcx(complex<double>);
+template COHORT_FUNCTION double real_erfcx(double);
+template COHORT_FUNCTION double expint1(double);
 
 }  // namespace cohort::detail::special
