@@ -4,7 +4,9 @@ if(NOT COHORT_ENABLE_VECTOR_MATH)
 endif()
 
 find_library(COHORT_MPFR_LIBRARY mpfr REQUIRED)
-cohort_add_test(math_test math_test.cpp LIBRARIES ${COHORT_MPFR_LIBRARY})
+cohort_add_test(math_test math_test.cpp relaxed_test.cpp LIBRARIES ${COHORT_MPFR_LIBRARY})
+set_source_files_properties(relaxed_test.cpp PROPERTIES
+  COMPILE_OPTIONS "-O2;-funsafe-math-optimizations;-fno-associative-math")
 set_target_properties(math_test PROPERTIES COHORT_HOST_ONLY ON)
 
 # Adds a build of loops.cpp with these flags, which runs if the processor has `feature`.

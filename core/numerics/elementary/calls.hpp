@@ -41,12 +41,16 @@ COHORT_ALWAYS_INLINE T opaque(T x) {
   return __builtin_bit_cast(T, __builtin_bit_cast(Word, x) ^ zero);
 }
 
-/// Whether the caller is compiled with fast-math, if only by a pragma or an attribute. g++ would
-/// then apply the identities of the borrowed built-in, or put x87 instructions in its place.
+/// Whether the caller is compiled with -ffinite-math-only or -funsafe-math-optimizations, if only
+/// by a pragma or an attribute. g++ would then apply the identities of the borrowed built-in, or
+/// put x87 instructions in its place. Each test is one that only its flag lets g++ decide.
 template <class T>
 COHORT_ALWAYS_INLINE bool math_is_relaxed(T argument) {
-  const T x = opaque(argument);
-  return __builtin_constant_p(__builtin_isnan(x)) || __builtin_constant_p((x + 1) - x);
+  const double x = opaque(argument);
+  const double round_trip = __builtin_tan(__builtin_atan(x));
+  return __builtin_constant_p(__builtin_isnan(x)) ||
+         __builtin_constant_p(__builtin_bit_cast(std::uint64_t, round_trip) ==
+                              __builtin_bit_cast(std::uint64_t, x));
 }
 
 }  // namespace cohort::detail
