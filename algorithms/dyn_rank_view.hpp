@@ -134,6 +134,12 @@ class DynRankView : public detail::ViewWrapper<View<T*******, Properties...>> {
     return at(std::index_sequence_for<Indices...>(), indices...);
 #endif
   }
+  /// With a simd_index or packs of integers, the elements of their lanes (core/simd/).
+  template <class... Indices>
+    requires(detail::PackLike<Indices> || ...)
+  COHORT_FORCEINLINE_FUNCTION auto operator()(Indices... indices) const {
+    return impl_index_by_packs(*this, indices...);
+  }
   template <detail::IndexLike... Indices>
   COHORT_FUNCTION reference_type access(Indices... indices) const {
     return (*this)(indices...);

@@ -43,10 +43,6 @@ template <class T>
 concept LaneType = std::is_arithmetic_v<T> && std::is_same_v<T, std::remove_cv_t<T>> &&
                    (sizeof(T) == 4 || sizeof(T) == 8);
 
-/// The same whatever the registers, so that all files agree on a View of packs.
-template <class T, class Abi>
-inline constexpr std::size_t alignment = sizeof(T) * Abi::lanes < 64 ? sizeof(T) * Abi::lanes : 64;
-
 template <class>
 inline constexpr bool never = false;
 

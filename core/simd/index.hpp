@@ -46,7 +46,8 @@ class basic_simd_index {
   COHORT_FORCEINLINE_FUNCTION mask_type mask() const { return impl_mask<T>(); }
 
   COHORT_FORCEINLINE_FUNCTION std::int64_t operator[](std::size_t lane) const {
-    return first_ + impl_active_lane(static_cast<int>(lane));
+    return first_ +
+           (is_full_ || static_cast<int>(lane) < count_ ? static_cast<int>(lane) : count_ - 1);
   }
 
   template <class U>
@@ -59,32 +60,25 @@ class basic_simd_index {
   }
 
   template <detail::packs::Offset N>
-  COHORT_FORCEINLINE_FUNCTION friend basic_simd_index operator+(basic_simd_index i,
-                                                                const N& offset) {
+  COHORT_FORCEINLINE_FUNCTION friend basic_simd_index operator+(basic_simd_index i, N offset) {
     i.first_ += static_cast<std::int64_t>(offset);
     return i;
   }
   template <detail::packs::Offset N>
-  COHORT_FORCEINLINE_FUNCTION friend basic_simd_index operator+(const N& offset,
-                                                                basic_simd_index i) {
+  COHORT_FORCEINLINE_FUNCTION friend basic_simd_index operator+(N offset, basic_simd_index i) {
     return i + offset;
   }
   template <detail::packs::Offset N>
-  COHORT_FORCEINLINE_FUNCTION friend basic_simd_index operator-(basic_simd_index i,
-                                                                const N& offset) {
+  COHORT_FORCEINLINE_FUNCTION friend basic_simd_index operator-(basic_simd_index i, N offset) {
     return i + -static_cast<std::int64_t>(offset);
   }
 
   /// A constant wherever a kernel is inlined, so that each copy of it keeps only its own path.
   COHORT_FORCEINLINE_FUNCTION bool impl_is_full() const { return is_full_; }
-  /// `lane`, or the one that it repeats.
-  COHORT_FORCEINLINE_FUNCTION int impl_active_lane(int lane) const {
-    return is_full_ || lane < count_ ? lane : count_ - 1;
-  }
   template <class U>
   COHORT_FORCEINLINE_FUNCTION basic_simd_mask<U, Abi> impl_mask() const {
     if (is_full_) return basic_simd_mask<U, Abi>(true);
-    return lane_numbers<detail::packs::MaskLane<U>>() < count_;
+    return lane_numbers<detail::packs::IntegerLike<U>>() < count_;
   }
 
  private:

@@ -32,16 +32,38 @@
 #define COHORT_SSE4(...)
 #endif
 #if COHORT_REGISTER_BYTES >= 32
-#define COHORT_AVX2_128(...) COHORT_IF_BYTES(16, __VA_ARGS__)
 #define COHORT_AVX2(...) COHORT_IF_BYTES(32, __VA_ARGS__)
 #else
-#define COHORT_AVX2_128(...)
 #define COHORT_AVX2(...)
 #endif
 #if COHORT_REGISTER_BYTES == 64
 #define COHORT_AVX512(...) COHORT_IF_BYTES(64, __VA_ARGS__)
 #else
 #define COHORT_AVX512(...)
+#endif
+
+// Instructions with a mask are of one kind or the other, for vectors of every size. These return
+// `form(prefix, suffix, suffix if unsigned, type of vector, type of lane)`, in the intrinsics'
+// terms.
+#define COHORT_BY_TYPE(form, mm, vector)                                                 \
+  if constexpr (std::is_floating_point_v<Lane<S>>) {                                     \
+    COHORT_BY_LANE(form(mm, ps, ps, vector, float), form(mm, pd, pd, vector##d, double)) \
+  } else {                                                                               \
+    COHORT_BY_LANE(form(mm, epi32, epu32, vector##i, int),                               \
+                   form(mm, epi64, epu64, vector##i, long long))                         \
+  }
+#define COHORT_UP_TO_AVX2(form) \
+  COHORT_SSE2(COHORT_BY_TYPE(form, _mm, __m128)) COHORT_AVX2(COHORT_BY_TYPE(form, _mm256, __m256))
+#if COHORT_REGISTER_BYTES == 32
+#define COHORT_WITH_VECTOR_MASKS COHORT_UP_TO_AVX2
+#else
+#define COHORT_WITH_VECTOR_MASKS(form)
+#endif
+#if COHORT_REGISTER_BYTES == 64
+#define COHORT_WITH_BIT_MASKS(form) \
+  COHORT_UP_TO_AVX2(form) COHORT_AVX512(COHORT_BY_TYPE(form, _mm512, __m512))
+#else
+#define COHORT_WITH_BIT_MASKS(form)
 #endif
 
 /// Returns the result of the instruction for 4-byte lanes or of that for 8-byte ones.
@@ -104,13 +126,63 @@ COHORT_FORCEINLINE_FUNCTION S fused(S a, S b, S c) {
   }
 }
 
-/// A bit for each lane of a mask, with lane 0 lowest.
+/// `a < b ? a : b`, or with `>`. g++ 12 does not see the one instruction in that.
+#define COHORT_EXTREME(name, relation, x86)                                         \
+  template <class S>                                                                \
+  COHORT_FORCEINLINE_FUNCTION S name(S a, S b) {                                    \
+    if constexpr (std::is_integral_v<Lane<S>>) {                                    \
+      return a relation b ? a : b;                                                  \
+    } else {                                                                        \
+      COHORT_SSE2(COHORT_BY_LANE(_mm_##x86##_ps(a, b), _mm_##x86##_pd(a, b)))       \
+      COHORT_AVX2(COHORT_BY_LANE(_mm256_##x86##_ps(a, b), _mm256_##x86##_pd(a, b))) \
+      COHORT_AVX512(COHORT_BY_LANE(_mm512_maskz_##x86##_ps(0xFFFF, a, b),           \
+                                   _mm512_maskz_##x86##_pd(0xFF, a, b)))            \
+      return a relation b ? a : b;                                                  \
+    }                                                                               \
+  }
+COHORT_EXTREME(lesser, <, min)
+COHORT_EXTREME(greater, >, max)
+#undef COHORT_EXTREME
+
+/// The values are x86's.
+enum Relation { equal = 0, less = 1, less_or_equal = 2, unequal = 4 };
+
+template <Relation relation, class V>
+COHORT_FORCEINLINE_FUNCTION auto holds(V a, V b) {
+  if constexpr (relation == equal) return a == b;
+  if constexpr (relation == less) return a < b;
+  if constexpr (relation == less_or_equal) return a <= b;
+  if constexpr (relation == unequal) return a != b;
+}
+
+#define COHORT_COMPARE(mm, type, unsigned_type, V, T)                                   \
+  MaskOf<S> {                                                                           \
+    std::is_unsigned_v<Lane<S>> ? mm##_cmp_##unsigned_type##_mask(V(a), V(b), relation) \
+                                : mm##_cmp_##type##_mask(V(a), V(b), relation)          \
+  }
+template <Relation relation, class S>
+COHORT_FORCEINLINE_FUNCTION MaskOf<S> compare(S a, S b) {
+  COHORT_WITH_BIT_MASKS(COHORT_COMPARE)
+  if constexpr (is_split<S>) {
+    return packs::unite(Halves<MaskOf<decltype(S::low)>>{packs::compare<relation>(a.low, b.low),
+                                                         packs::compare<relation>(a.high, b.high)});
+  } else if constexpr (is_vector<S>) {
+    return reinterpret_cast<MaskOf<S>>(packs::holds<relation>(a, b));
+  } else {
+    return packs::mask_from_bits<S>(packs::holds<relation>(a, b));
+  }
+}
+#undef COHORT_COMPARE
+
+/// The word of Bits, for a mask of either kind.
+template <int N>
+COHORT_ALWAYS_INLINE std::uint64_t lane_bits(Bits<N> mask) {
+  return mask.word;
+}
 template <class S>
 COHORT_FORCEINLINE_FUNCTION std::uint64_t lane_bits(S mask) {
   COHORT_SSE2(COHORT_BY_LANE(_mm_movemask_ps(__m128(mask)), _mm_movemask_pd(__m128d(mask))))
   COHORT_AVX2(COHORT_BY_LANE(_mm256_movemask_ps(__m256(mask)), _mm256_movemask_pd(__m256d(mask))))
-  COHORT_AVX512(COHORT_BY_LANE(_mm512_cmplt_epi32_mask(__m512i(mask), __m512i{}),
-                               _mm512_cmplt_epi64_mask(__m512i(mask), __m512i{})))
   if constexpr (is_split<S>) {
     return packs::lane_bits(mask.low) | packs::lane_bits(mask.high) << width<S> / 2;
   } else {
@@ -119,52 +191,71 @@ COHORT_FORCEINLINE_FUNCTION std::uint64_t lane_bits(S mask) {
   }
 }
 
-/// Whether load_masked() and store_masked() take an instruction, rather than a branch for each
-/// lane.
+#define COHORT_BLEND(mm, type, unsigned_type, V, T) \
+  S(mm##_mask_blend_##type(mask.word, V(if_clear), V(if_set)))
 template <class S>
-inline constexpr bool has_masked_moves = register_bytes >= 32 && sizeof(S) >= 16;
+COHORT_FORCEINLINE_FUNCTION S select(MaskOf<S> mask, S if_set, S if_clear) {
+  COHORT_WITH_BIT_MASKS(COHORT_BLEND)
+  if constexpr (is_split<S>) {
+    const auto masks = packs::split(mask);
+    return {packs::select(masks.low, if_set.low, if_clear.low),
+            packs::select(masks.high, if_set.high, if_clear.high)};
+  } else if constexpr (is_vector<S>) {
+    return mask < 0 ? if_set : if_clear;  // The sign is what a blend instruction reads.
+  } else {
+    return packs::lane_bits(mask) != 0 ? if_set : if_clear;
+  }
+}
+#undef COHORT_BLEND
 
+/// The type in which intrinsics take a vector mask.
+template <class S>
+using Words = elementary::Pack<long long, sizeof(S) / 8>;
+
+#define COHORT_LOAD_BY_VECTOR(mm, type, unsigned_type, V, T) \
+  S(mm##_maskload_##type(reinterpret_cast<const T*>(from), Words<S>(mask)))
+#define COHORT_LOAD_BY_BITS(mm, type, unsigned_type, V, T) \
+  S(mm##_maskz_loadu_##type(mask.word, from))
 /// A lane outside `mask` is 0, and its memory is not touched.
 template <class S>
 COHORT_FORCEINLINE_FUNCTION S load_masked(const Lane<S>* from, MaskOf<S> mask) {
-  [[maybe_unused]] const auto* const floats = reinterpret_cast<const float*>(from);
-  [[maybe_unused]] const auto* const doubles = reinterpret_cast<const double*>(from);
-  COHORT_AVX2_128(COHORT_BY_LANE(S(_mm_maskload_ps(floats, __m128i(mask))),
-                                 S(_mm_maskload_pd(doubles, __m128i(mask)))))
-  COHORT_AVX2(COHORT_BY_LANE(S(_mm256_maskload_ps(floats, __m256i(mask))),
-                             S(_mm256_maskload_pd(doubles, __m256i(mask)))))
-  COHORT_AVX512(COHORT_BY_LANE(S(_mm512_maskz_loadu_ps(packs::lane_bits(mask), floats)),
-                               S(_mm512_maskz_loadu_pd(packs::lane_bits(mask), doubles))))
+  COHORT_WITH_VECTOR_MASKS(COHORT_LOAD_BY_VECTOR)
+  COHORT_WITH_BIT_MASKS(COHORT_LOAD_BY_BITS)
   if constexpr (is_split<S>) {
     using Half = decltype(S::low);
-    return {packs::load_masked<Half>(from, mask.low),
-            packs::load_masked<Half>(from + width<Half>, mask.high)};
+    const auto masks = packs::split(mask);
+    return {packs::load_masked<Half>(from, masks.low),
+            packs::load_masked<Half>(from + width<Half>, masks.high)};
   } else {
+    const auto bits = packs::lane_bits(mask);
     return packs::generate<S>([&](int lane) COHORT_INLINE_LAMBDA {
-      return packs::lane_at(mask, lane) ? from[lane] : Lane<S>();
+      return (bits >> lane & 1) != 0 ? from[lane] : Lane<S>();
     });
   }
 }
+#undef COHORT_LOAD_BY_VECTOR
+#undef COHORT_LOAD_BY_BITS
 
+#define COHORT_STORE_BY_VECTOR(mm, type, unsigned_type, V, T) \
+  mm##_maskstore_##type(reinterpret_cast<T*>(to), Words<S>(mask), V(x))
+#define COHORT_STORE_BY_BITS(mm, type, unsigned_type, V, T) \
+  mm##_mask_storeu_##type(to, mask.word, V(x))
 template <class S>
 COHORT_FORCEINLINE_FUNCTION void store_masked(S x, Lane<S>* to, MaskOf<S> mask) {
-  [[maybe_unused]] auto* const floats = reinterpret_cast<float*>(to);
-  [[maybe_unused]] auto* const doubles = reinterpret_cast<double*>(to);
-  COHORT_AVX2_128(COHORT_BY_LANE(_mm_maskstore_ps(floats, __m128i(mask), __m128(x)),
-                                 _mm_maskstore_pd(doubles, __m128i(mask), __m128d(x))))
-  COHORT_AVX2(COHORT_BY_LANE(_mm256_maskstore_ps(floats, __m256i(mask), __m256(x)),
-                             _mm256_maskstore_pd(doubles, __m256i(mask), __m256d(x))))
-  COHORT_AVX512(COHORT_BY_LANE(_mm512_mask_storeu_ps(floats, packs::lane_bits(mask), __m512(x)),
-                               _mm512_mask_storeu_pd(doubles, packs::lane_bits(mask), __m512d(x))))
+  COHORT_WITH_VECTOR_MASKS(COHORT_STORE_BY_VECTOR)
+  COHORT_WITH_BIT_MASKS(COHORT_STORE_BY_BITS)
   if constexpr (is_split<S>) {
-    packs::store_masked(x.low, to, mask.low);
-    packs::store_masked(x.high, to + width<S> / 2, mask.high);
+    const auto masks = packs::split(mask);
+    packs::store_masked(x.low, to, masks.low);
+    packs::store_masked(x.high, to + width<S> / 2, masks.high);
   } else {
-    packs::for_each_lane<width<S>>([&](int lane) COHORT_INLINE_LAMBDA {
-      if (packs::lane_at(mask, lane)) to[lane] = packs::lane_at(x, lane);
+    packs::for_each_lane_in<width<S>>(packs::lane_bits(mask), [&](int lane) COHORT_INLINE_LAMBDA {
+      to[lane] = packs::lane_at(x, lane);
     });
   }
 }
+#undef COHORT_STORE_BY_VECTOR
+#undef COHORT_STORE_BY_BITS
 
 template <class To, class From>
 COHORT_ALWAYS_INLINE To convert_vector(From x) {
@@ -191,13 +282,26 @@ COHORT_FORCEINLINE_FUNCTION Storage<T, width<S>> convert(S x) {
   }
 }
 
+/// The same lanes as a mask for `S`.
+template <class S, class Mask>
+COHORT_FORCEINLINE_FUNCTION MaskOf<S> convert_mask(Mask mask) {
+  if constexpr (masks_are_bits) {
+    return mask;
+  } else {
+    return packs::convert<IntegerLike<Lane<S>>>(mask);
+  }
+}
+
 }  // namespace cohort::detail::packs
 
 #undef COHORT_IF_BYTES
 #undef COHORT_NEON
 #undef COHORT_SSE2
 #undef COHORT_SSE4
-#undef COHORT_AVX2_128
+#undef COHORT_BY_TYPE
+#undef COHORT_UP_TO_AVX2
+#undef COHORT_WITH_VECTOR_MASKS
+#undef COHORT_WITH_BIT_MASKS
 #undef COHORT_AVX2
 #undef COHORT_AVX512
 #undef COHORT_BY_LANE

@@ -12,24 +12,22 @@
 namespace cohort {
 namespace detail::packs {
 
-template <class Generator>
-struct MaskGenerator {
-  Generator& generator;
-
-  COHORT_MAY_CALL_HOST
-  template <class Number>
-  COHORT_FORCEINLINE_FUNCTION int operator()(Number lane) const {
-    return generator(lane) ? -1 : 0;
-  }
-};
+COHORT_MAY_CALL_HOST
+template <class Generator, std::size_t... L>
+COHORT_FORCEINLINE_FUNCTION std::uint64_t generate_bits(Generator& generator,
+                                                        std::index_sequence<L...> /*lanes*/) {
+  std::uint64_t bits = 0;
+  ((bits |= std::uint64_t{static_cast<bool>(generator(LaneNumber<L>()))} << L), ...);
+  return bits;
+}
 
 }  // namespace detail::packs
 
 /// It converts to the mask of any pack with as many lanes, but not to bool.
 template <class T, class Abi>
-class alignas(detail::packs::alignment<T, Abi>) basic_simd_mask {
-  using Lane = detail::packs::MaskLane<T>;
-  using Storage = detail::packs::Storage<Lane, Abi::lanes>;
+class basic_simd_mask {
+  using Selected = detail::packs::Storage<T, Abi::lanes>;
+  using Storage = detail::packs::MaskOf<Selected>;
 
  public:
   using value_type = bool;
@@ -40,23 +38,23 @@ class alignas(detail::packs::alignment<T, Abi>) basic_simd_mask {
 
   basic_simd_mask() = default;
   COHORT_FORCEINLINE_FUNCTION explicit basic_simd_mask(bool value)
-      : impl_storage(detail::packs::broadcast<Storage>(value ? -1 : 0)) {}
+      : impl_storage(detail::packs::mask_from_bits<Selected>(value ? ~std::uint64_t{0} : 0)) {}
 
   /// Lane `l` is `generator(std::integral_constant<std::size_t, l>())`.
   template <std::invocable<detail::packs::LaneNumber<0>> Generator>
   COHORT_FORCEINLINE_FUNCTION explicit basic_simd_mask(Generator&& generator)
-      : impl_storage(
-            detail::packs::generate<Storage>(detail::packs::MaskGenerator<Generator>{generator})) {}
+      : impl_storage(detail::packs::mask_from_bits<Selected>(
+            detail::packs::generate_bits(generator, std::make_index_sequence<Abi::lanes>()))) {}
 
   template <class U>
   COHORT_FORCEINLINE_FUNCTION basic_simd_mask(const basic_simd_mask<U, Abi>& other)
-      : impl_storage(detail::packs::convert<Lane>(other.impl_storage)) {}
+      : impl_storage(detail::packs::convert_mask<Selected>(other.impl_storage)) {}
 
   COHORT_FORCEINLINE_FUNCTION basic_simd_mask(detail::packs::FromStorage /*tag*/, Storage lanes)
       : impl_storage(lanes) {}
 
   COHORT_FORCEINLINE_FUNCTION bool operator[](std::size_t lane) const {
-    return detail::packs::lane_at(impl_storage, static_cast<int>(lane)) != 0;
+    return (detail::packs::lane_bits(impl_storage) >> lane & 1) != 0;
   }
 
   template <std::same_as<bool> Bool>
@@ -74,7 +72,8 @@ class alignas(detail::packs::alignment<T, Abi>) basic_simd_mask {
   }
   COHORT_FORCEINLINE_FUNCTION basic_simd_mask operator~() const { return !*this; }
 
-  Storage impl_storage;
+  /// Mutable for the reason that basic_simd gives.
+  mutable Storage impl_storage;
 };
 
 // The other operand is a bool, or a mask with as many lanes. Both sides are always evaluated.
@@ -127,7 +126,7 @@ COHORT_FORCEINLINE_FUNCTION bool any_of(const basic_simd_mask<T, Abi>& mask) {
 }
 template <class T, class Abi>
 COHORT_FORCEINLINE_FUNCTION bool all_of(const basic_simd_mask<T, Abi>& mask) {
-  return detail::packs::lane_bits(mask.impl_storage) == ~std::uint64_t{0} >> (64 - Abi::lanes);
+  return detail::packs::lane_bits(mask.impl_storage) == detail::packs::Bits<Abi::lanes>::all;
 }
 template <class T, class Abi>
 COHORT_FORCEINLINE_FUNCTION bool none_of(const basic_simd_mask<T, Abi>& mask) {

@@ -24,7 +24,7 @@ COHORT_FORCEINLINE_FUNCTION basic_simd<To, Abi> same_bits(const basic_simd<T, Ab
 }
 
 template <class T>
-inline constexpr MaskLane<T> sign_bit = finite_min_v<MaskLane<T>>;
+inline constexpr IntegerLike<T> sign_bit = finite_min_v<IntegerLike<T>>;
 
 // The library has its own functions compiled for each width of vector (core/numerics/elementary/).
 // Calling those costs no compile time, and no flag of the program's can change their bits.
@@ -62,7 +62,7 @@ COHORT_ELEMENTARY_FUNCTIONS(COHORT_FORMS)
 #endif
 #else
 inline constexpr bool exists = false;
-#define COHORT_FORMS(name, arity) void name();
+#define COHORT_FORMS(name, arity) void name(...);
 COHORT_ELEMENTARY_FUNCTIONS(COHORT_FORMS)
 #undef COHORT_FORMS
 #endif
@@ -92,7 +92,7 @@ COHORT_ELEMENTARY_FUNCTIONS(COHORT_ELEMENTARY)
 #define COHORT_PACK_FUNCTION(name, arity, ...)                                    \
   template <class... T>                                                           \
     requires(detail::packs::Operands<T...> && sizeof...(T) == (arity))            \
-  COHORT_FORCEINLINE_FUNCTION auto name(const T&... operands) {                   \
+  COHORT_FORCEINLINE_FUNCTION auto name(T... operands) {                          \
     return detail::packs::compute<detail::packs::Floating<T...>>(                 \
         [](auto... x) COHORT_INLINE_LAMBDA { return __VA_ARGS__; }, operands...); \
   }
@@ -147,7 +147,7 @@ COHORT_IN_LANES(hypot, 3)
 
 template <class A, class B>
   requires detail::packs::Operands<A, B>
-COHORT_FORCEINLINE_FUNCTION auto pow(const A& base, const B& exponent) {
+COHORT_FORCEINLINE_FUNCTION auto pow(A base, B exponent) {
   using Pack = detail::packs::Floating<A, B>;
   const Pack x(base);
   if constexpr (!detail::PackLike<B>) {
@@ -159,31 +159,34 @@ COHORT_FORCEINLINE_FUNCTION auto pow(const A& base, const B& exponent) {
 }
 
 template <detail::PackLike A>
-COHORT_FORCEINLINE_FUNCTION auto rcp(const A& x) {
+COHORT_FORCEINLINE_FUNCTION auto rcp(A x) {
   return 1 / detail::packs::Floating<A>(x);
 }
 template <detail::PackLike A>
-COHORT_FORCEINLINE_FUNCTION auto rsqrt(const A& x) {
+COHORT_FORCEINLINE_FUNCTION auto rsqrt(A x) {
   return 1 / cohort::sqrt(x);
 }
 
 template <class A, class B>
   requires detail::packs::Operands<A, B>
-COHORT_FORCEINLINE_FUNCTION auto copysign(const A& magnitude, const B& sign) {
+COHORT_FORCEINLINE_FUNCTION auto copysign(A magnitude, B sign) {
   using namespace detail::packs;
   using Pack = Floating<A, B>;
   using T = typename Pack::value_type;
-  constexpr MaskLane<T> bit = sign_bit<T>;
-  return same_bits<T>((same_bits<MaskLane<T>>(Pack(magnitude)) & ~bit) |
-                      (same_bits<MaskLane<T>>(Pack(sign)) & bit));
+  constexpr IntegerLike<T> bit = sign_bit<T>;
+  return same_bits<T>((same_bits<IntegerLike<T>>(Pack(magnitude)) & ~bit) |
+                      (same_bits<IntegerLike<T>>(Pack(sign)) & bit));
 }
 
 template <detail::PackLike A>
-COHORT_FORCEINLINE_FUNCTION auto fabs(const A& x) {
-  return cohort::copysign(x, typename detail::packs::Floating<A>::value_type(1));
+COHORT_FORCEINLINE_FUNCTION auto fabs(A x) {
+  using namespace detail::packs;
+  using T = typename Floating<A>::value_type;
+  constexpr IntegerLike<T> magnitude = ~sign_bit<T>;
+  return same_bits<T>(same_bits<IntegerLike<T>>(Floating<A>(x)) & magnitude);
 }
 template <detail::PackLike A>
-COHORT_FORCEINLINE_FUNCTION auto abs(const A& x) {
+COHORT_FORCEINLINE_FUNCTION auto abs(A x) {
   if constexpr (std::is_floating_point_v<typename A::value_type>) {
     return cohort::fabs(x);
   } else {
@@ -193,41 +196,47 @@ COHORT_FORCEINLINE_FUNCTION auto abs(const A& x) {
 }
 
 template <detail::PackLike A>
-COHORT_FORCEINLINE_FUNCTION auto isnan(const A& x) {
+COHORT_FORCEINLINE_FUNCTION auto isnan(A x) {
   return x != x;  // NOLINT(misc-redundant-expression)
 }
 template <detail::PackLike A>
-COHORT_FORCEINLINE_FUNCTION auto isinf(const A& x) {
+COHORT_FORCEINLINE_FUNCTION auto isinf(A x) {
   constexpr auto infinite = infinity_v<typename detail::packs::Floating<A>::value_type>;
   return cohort::fabs(x) == infinite;
 }
 template <detail::PackLike A>
-COHORT_FORCEINLINE_FUNCTION auto isfinite(const A& x) {
+COHORT_FORCEINLINE_FUNCTION auto isfinite(A x) {
   return !(cohort::isnan(x) || cohort::isinf(x));
 }
 
 // Ties and NaNs go as for numbers: min and max give the first, and to fmin and fmax a NaN is
-// missing.
-#define COHORT_EXTREME(name, floating_name, second_wins)                                         \
+// missing. The second overload wins over std::min and HIP's global min, where those are visible.
+#define COHORT_EXTREME(name, floating_name, extreme)                                             \
   template <class A, class B>                                                                    \
     requires detail::packs::Operands<A, B>                                                       \
-  COHORT_FORCEINLINE_FUNCTION auto name(const A& first, const B& second) {                       \
+  COHORT_FORCEINLINE_FUNCTION auto name(A first, B second) {                                     \
     return detail::packs::compute<detail::packs::Common<A, B>>(                                  \
-        [](auto a, auto b) COHORT_INLINE_LAMBDA { return second_wins ? b : a; }, first, second); \
+        [](auto a, auto b) COHORT_INLINE_LAMBDA { return detail::packs::extreme(b, a); }, first, \
+        second);                                                                                 \
+  }                                                                                              \
+  template <template <class...> class Pack, class... P>                                          \
+    requires detail::PackLike<Pack<P...>>                                                        \
+  COHORT_FORCEINLINE_FUNCTION auto name(Pack<P...> first, Pack<P...> second) {                   \
+    return cohort::name<Pack<P...>, Pack<P...>>(first, second);                                  \
   }                                                                                              \
   template <class A, class B>                                                                    \
     requires detail::packs::Operands<A, B>                                                       \
-  COHORT_FORCEINLINE_FUNCTION auto floating_name(const A& first, const B& second) {              \
+  COHORT_FORCEINLINE_FUNCTION auto floating_name(A first, B second) {                            \
     const detail::packs::Floating<A, B> a(first), b(second);                                     \
     return cohort::condition(cohort::isnan(b), a, cohort::name(b, a));                           \
   }
-COHORT_EXTREME(min, fmin, b < a)
-COHORT_EXTREME(max, fmax, a < b)
+COHORT_EXTREME(min, fmin, lesser)
+COHORT_EXTREME(max, fmax, greater)
 #undef COHORT_EXTREME
 
 template <class A, class B, class C>
   requires detail::packs::Operands<A, B, C>
-COHORT_FORCEINLINE_FUNCTION auto clamp(const A& value, const B& low, const C& high) {
+COHORT_FORCEINLINE_FUNCTION auto clamp(A value, B low, C high) {
   return cohort::min(cohort::max(detail::packs::Common<A, B, C>(value), low), high);
 }
 

@@ -75,10 +75,8 @@ COHORT_FORCEINLINE_FUNCTION auto unchecked_gather_from(const Range& range,
                                                        const basic_simd<I, Abi>& indices,
                                                        simd_flags<Flags...> = {}) {
   using T = detail::packs::ElementOf<const Range>;
-  const auto chosen = detail::packs::lane_bits(mask.impl_storage);
-  return detail::packs::NamedOr<Pack, T, Abi>([&](int lane) COHORT_INLINE_LAMBDA {
-    return (chosen >> lane & 1) != 0 ? range[indices[lane]] : T();
-  });
+  return detail::packs::NamedOr<Pack, T, Abi>(
+      [&](int lane) COHORT_INLINE_LAMBDA { return mask[lane] ? range[indices[lane]] : T(); });
 }
 template <class Pack = void, class Range, class I, class Abi, class... Flags>
 COHORT_FORCEINLINE_FUNCTION auto unchecked_gather_from(const Range& range,
@@ -94,10 +92,9 @@ COHORT_FORCEINLINE_FUNCTION void unchecked_scatter_to(const basic_simd<T, Abi>& 
                                                       const basic_simd_mask<M, Abi>& mask,
                                                       const basic_simd<I, Abi>& indices,
                                                       simd_flags<Flags...> = {}) {
-  const auto chosen = detail::packs::lane_bits(mask.impl_storage);
-  detail::packs::for_each_lane<Abi::lanes>([&](int lane) COHORT_INLINE_LAMBDA {
-    if ((chosen >> lane & 1) != 0) range[indices[lane]] = pack[lane];
-  });
+  detail::packs::for_each_lane_in<Abi::lanes>(
+      detail::packs::lane_bits(mask.impl_storage),
+      [&](int lane) COHORT_INLINE_LAMBDA { range[indices[lane]] = pack[lane]; });
 }
 template <class T, class Abi, class Range, class I, class... Flags>
 COHORT_FORCEINLINE_FUNCTION void unchecked_scatter_to(const basic_simd<T, Abi>& pack, Range&& range,

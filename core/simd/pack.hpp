@@ -22,7 +22,7 @@ inline constexpr vector_aligned_tag simd_flag_aligned = {};
 /// The class behind simd<T, N>. It converts as `T` does, from a number or from a pack with as many
 /// lanes, except that a floating-point pack becomes one of integers only by a cast.
 template <class T, class Abi>
-class alignas(detail::packs::alignment<T, Abi>) basic_simd {
+class basic_simd {
   static_assert(detail::packs::LaneType<T>,
                 "A pack holds floats, doubles, or integers of 32 or 64 bits");
   using Storage = detail::packs::Storage<T, Abi::lanes>;
@@ -44,7 +44,7 @@ class alignas(detail::packs::alignment<T, Abi>) basic_simd {
 
   /// Every lane is `value`.
   template <std::convertible_to<T> Number>
-  COHORT_FORCEINLINE_FUNCTION basic_simd(const Number& value)
+  COHORT_FORCEINLINE_FUNCTION basic_simd(Number value)
       : impl_storage(detail::packs::broadcast<Storage>(static_cast<T>(value))) {}
 
   /// Lane `l` is `generator(std::integral_constant<std::size_t, l>())`.
@@ -114,7 +114,8 @@ class alignas(detail::packs::alignment<T, Abi>) basic_simd {
     return static_cast<Bool>(mask_type(false));
   }
 
-  Storage impl_storage;
+  /// Never changed in a const pack. Without `mutable`, g++ 12 would keep a const one in memory.
+  mutable Storage impl_storage;
 };
 
 namespace detail::packs {
@@ -123,6 +124,7 @@ template <class T>
 concept Number = std::is_arithmetic_v<T> || (std::is_enum_v<T> && std::is_convertible_v<T, int>);
 
 /// Packs and numbers, with at least one pack. A simd_index counts as a pack of 64-bit integers.
+/// Functions take them by value, because CUDA cannot refer to a constexpr variable of the host.
 template <class... T>
 concept Operands = (PackLike<T> || ...) && ((PackLike<T> || Number<T>) && ...);
 
@@ -154,11 +156,11 @@ COHORT_FORCEINLINE_FUNCTION Result compute(const Function& function, const T&...
 
 }  // namespace detail::packs
 
-#define COHORT_UNARY(symbol, Kind)                                                          \
-  template <detail::packs::Kind A>                                                          \
-  COHORT_FORCEINLINE_FUNCTION detail::packs::Common<A> operator symbol(const A & operand) { \
-    return detail::packs::compute<detail::packs::Common<A>>(                                \
-        [](auto a) COHORT_INLINE_LAMBDA { return symbol a; }, operand);                     \
+#define COHORT_UNARY(symbol, Kind)                                      \
+  template <detail::packs::Kind A>                                      \
+  COHORT_FORCEINLINE_FUNCTION auto operator symbol(A operand) {         \
+    return detail::packs::compute<detail::packs::Common<A>>(            \
+        [](auto a) COHORT_INLINE_LAMBDA { return symbol a; }, operand); \
   }
 COHORT_UNARY(+, Operands)
 COHORT_UNARY(-, Operands)
@@ -169,18 +171,17 @@ COHORT_UNARY(~, IntegerOperands)
   template <class T, class Abi, class B>                                                       \
     requires detail::packs::Kind<basic_simd<T, Abi>, B>                                        \
   COHORT_FORCEINLINE_FUNCTION basic_simd<T, Abi>& operator symbol##=(basic_simd<T, Abi>& left, \
-                                                                     const B & right) {        \
+                                                                     B right) {                \
     return left = basic_simd<T, Abi>(left symbol right);                                       \
   }
 
-#define COHORT_BINARY(symbol, Kind)                                                          \
-  template <class A, class B>                                                                \
-    requires detail::packs::Kind<A, B>                                                       \
-  COHORT_FORCEINLINE_FUNCTION detail::packs::Common<A, B> operator symbol(const A & left,    \
-                                                                          const B & right) { \
-    return detail::packs::compute<detail::packs::Common<A, B>>(                              \
-        [](auto a, auto b) COHORT_INLINE_LAMBDA { return a symbol b; }, left, right);        \
-  }                                                                                          \
+#define COHORT_BINARY(symbol, Kind)                                                   \
+  template <class A, class B>                                                         \
+    requires detail::packs::Kind<A, B>                                                \
+  COHORT_FORCEINLINE_FUNCTION auto operator symbol(A left, B right) {                 \
+    return detail::packs::compute<detail::packs::Common<A, B>>(                       \
+        [](auto a, auto b) COHORT_INLINE_LAMBDA { return a symbol b; }, left, right); \
+  }                                                                                   \
   COHORT_ASSIGNMENT(symbol, Kind)
 COHORT_BINARY(+, Operands)
 COHORT_BINARY(-, Operands)
@@ -196,7 +197,7 @@ COHORT_BINARY(^, IntegerOperands)
 #define COHORT_SHIFT(symbol)                                                                \
   template <class A, class B>                                                               \
     requires detail::packs::IntegerOperands<A, B>                                           \
-  COHORT_FORCEINLINE_FUNCTION auto operator symbol(const A& left, const B& right) {         \
+  COHORT_FORCEINLINE_FUNCTION auto operator symbol(A left, B right) {                       \
     using Pack = rebind_simd_t<detail::packs::CommonValue<A>, detail::packs::Common<A, B>>; \
     if constexpr (detail::PackLike<B>) {                                                    \
       return detail::packs::compute<Pack>(                                                  \
@@ -213,29 +214,28 @@ COHORT_SHIFT(>>)
 #undef COHORT_SHIFT
 #undef COHORT_ASSIGNMENT
 
-#define COHORT_COMPARISON(symbol)                                                             \
-  template <class A, class B>                                                                 \
-    requires detail::packs::Operands<A, B>                                                    \
-  COHORT_FORCEINLINE_FUNCTION auto operator symbol(const A& left, const B& right) {           \
-    using Pack = detail::packs::Common<A, B>;                                                 \
-    return detail::packs::compute<Pack, typename Pack::mask_type>(                            \
-        [](auto a, auto b)                                                                    \
-            COHORT_INLINE_LAMBDA { return detail::packs::as_mask<decltype(a)>(a symbol b); }, \
-        left, right);                                                                         \
+#define COHORT_COMPARISON(symbol, relation, first, second)                                     \
+  template <class A, class B>                                                                  \
+    requires detail::packs::Operands<A, B>                                                     \
+  COHORT_FORCEINLINE_FUNCTION auto operator symbol(A a, B b) {                                 \
+    using Pack = detail::packs::Common<A, B>;                                                  \
+    return typename Pack::mask_type(detail::packs::FromStorage(),                              \
+                                    detail::packs::compare<detail::packs::relation>(           \
+                                        Pack(first).impl_storage, Pack(second).impl_storage)); \
   }
-COHORT_COMPARISON(==)
-COHORT_COMPARISON(!=)
-COHORT_COMPARISON(<)
-COHORT_COMPARISON(<=)
-COHORT_COMPARISON(>)
-COHORT_COMPARISON(>=)
+COHORT_COMPARISON(==, equal, a, b)
+COHORT_COMPARISON(!=, unequal, a, b)
+COHORT_COMPARISON(<, less, a, b)
+COHORT_COMPARISON(<=, less_or_equal, a, b)
+COHORT_COMPARISON(>, less, b, a)
+COHORT_COMPARISON(>=, less_or_equal, b, a)
 #undef COHORT_COMPARISON
 
 /// `mask ? if_true : if_false` in each lane. Unlike that, it has evaluated both.
 template <class T, class Abi, class A, class B>
   requires detail::packs::Operands<basic_simd<T, Abi>, A, B>
-COHORT_FORCEINLINE_FUNCTION auto condition(const basic_simd_mask<T, Abi>& mask, const A& if_true,
-                                           const B& if_false) {
+COHORT_FORCEINLINE_FUNCTION auto condition(const basic_simd_mask<T, Abi>& mask, A if_true,
+                                           B if_false) {
   using Pack = basic_simd<detail::packs::CommonValue<A, B>, Abi>;
   return Pack(detail::packs::FromStorage(),
               detail::packs::select(typename Pack::mask_type(mask).impl_storage,
@@ -244,7 +244,7 @@ COHORT_FORCEINLINE_FUNCTION auto condition(const basic_simd_mask<T, Abi>& mask, 
 
 /// So that one template serves both numbers and packs.
 template <std::same_as<bool> Bool, class A, class B>
-COHORT_FORCEINLINE_FUNCTION auto condition(Bool test, const A& if_true, const B& if_false) {
+COHORT_FORCEINLINE_FUNCTION auto condition(Bool test, A if_true, B if_false) {
   if constexpr (detail::packs::Operands<A, B>) {
     using Pack = detail::packs::Common<A, B>;
     return test ? Pack(if_true) : Pack(if_false);

@@ -25,6 +25,12 @@ COHORT_FORCEINLINE_FUNCTION constexpr T identity_of() {
   }
 }
 
+/// Each lane trades places with the one `Distance` away.
+template <int Distance, class Pack>
+COHORT_FORCEINLINE_FUNCTION Pack traded(const Pack& pack) {
+  return Pack([&](int lane) COHORT_INLINE_LAMBDA { return pack[lane ^ Distance]; });
+}
+
 template <class Join, class T, class Abi>
 concept JoinsPacks = std::is_invocable_v<const Join&, basic_simd<T, Abi>, basic_simd<T, Abi>>;
 
@@ -39,6 +45,13 @@ COHORT_FORCEINLINE_FUNCTION T reduce(const basic_simd<T, Abi>& pack, Join join =
   using namespace detail::packs;
   if constexpr (Abi::lanes == 1) {
     return pack[0];
+  } else if constexpr (sizeof(pack) == 16 && is_vector<Storage<T, Abi::lanes>> &&
+                       JoinsPacks<Join, T, Abi>) {
+    // Half of these would be no vector. The same pairs meet if the lanes trade places.
+    basic_simd<T, Abi> joined = pack;
+    if constexpr (Abi::lanes == 4) joined = join(joined, traded<2>(joined));
+    joined = join(joined, traded<1>(joined));
+    return joined[0];
   } else {
     using Half = simd<T, Abi::lanes / 2>;
     const auto halves = split(pack.impl_storage);

@@ -15,7 +15,7 @@
 
 #if defined(__CUDACC__) || defined(__HIP__)
 #define COHORT_REGISTER_BYTES 0
-#elif defined(__AVX512F__)
+#elif defined(__AVX512VL__)
 #define COHORT_REGISTER_BYTES 64
 #elif defined(__AVX2__)
 #define COHORT_REGISTER_BYTES 32
@@ -60,11 +60,9 @@ using Lane = typename LaneOf<S>::type;
 template <class S>
 inline constexpr int width = sizeof(S) / sizeof(Lane<S>);
 
-/// A mask's lane is an integer as wide as the `T` that it selects, with all bits set or none.
+/// The signed integer as wide as `T`.
 template <class T>
-using MaskLane = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
-template <class S>
-using MaskOf = Storage<MaskLane<Lane<S>>, width<S>>;
+using IntegerLike = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
 
 /// Calls `function` on each vector or number of `first`, with the like parts of `rest`.
 COHORT_MAY_CALL_HOST
@@ -80,10 +78,10 @@ COHORT_FORCEINLINE_FUNCTION auto transform(const Function& function, S first, Re
 }
 
 template <class S>
-COHORT_FORCEINLINE_FUNCTION Lane<S> lane_at(const S& lanes, [[maybe_unused]] int lane) {
+COHORT_FORCEINLINE_FUNCTION Lane<S> lane_at(S lanes, [[maybe_unused]] int lane) {
   if constexpr (is_split<S>) {
     constexpr int half = width<S> / 2;
-    return packs::lane_at(lane < half ? lanes.low : lanes.high, lane & (half - 1));
+    return lane < half ? packs::lane_at(lanes.low, lane) : packs::lane_at(lanes.high, lane - half);
   } else if constexpr (is_vector<S>) {
     return lanes[lane];
   } else {
@@ -121,6 +119,14 @@ COHORT_FORCEINLINE_FUNCTION void for_each_lane(const Visit& visit) {
   if constexpr (Count > 1) packs::for_each_lane<Count - 1, First + 1>(visit);
 }
 
+/// The same for the lanes whose bits are set.
+template <int Count, class Visit>
+COHORT_FORCEINLINE_FUNCTION void for_each_lane_in(std::uint64_t bits, const Visit& visit) {
+  packs::for_each_lane<Count>([&](int lane) COHORT_INLINE_LAMBDA {
+    if ((bits >> lane & 1) != 0) visit(lane);
+  });
+}
+
 /// Applies a function of numbers to each lane.
 COHORT_MAY_CALL_HOST
 template <class Function, class S, class... Rest>
@@ -137,9 +143,7 @@ COHORT_FORCEINLINE_FUNCTION S broadcast(Lane<S> value) {
 
 template <int First, class V, std::size_t... L>
 COHORT_ALWAYS_INLINE auto shuffle(V low, V high, std::index_sequence<L...> /*lanes*/) {
-#if COHORT_REGISTER_BYTES != 0
-  return __builtin_shufflevector(low, high, (First + L)...);
-#endif
+  return elementary::lanes_of<(First + L)...>(low, high);
 }
 
 /// Any two or more lanes as Halves.
@@ -214,21 +218,50 @@ COHORT_FORCEINLINE_FUNCTION void store(S lanes, Lane<S>* to) {
   }
 }
 
-/// The result of comparing two vectors or two numbers of type `V`, as a mask.
-template <class V, class Result>
-COHORT_FORCEINLINE_FUNCTION MaskOf<V> as_mask(Result result) {
-  if constexpr (is_vector<V>) {
-    return reinterpret_cast<MaskOf<V>>(result);
-  } else {
-    return result ? -1 : 0;
-  }
+/// A bit for each of `N` lanes, with lane 0 lowest.
+template <int N>
+struct Bits {
+  using Word = std::conditional_t<N <= 8, std::uint8_t,
+                                  std::conditional_t<N == 16, std::uint16_t, std::uint64_t>>;
+  static constexpr Word all = ~std::uint64_t{0} >> (64 - N);
+
+  Word word;
+
+  friend COHORT_ALWAYS_INLINE Bits operator~(Bits a) { return {Word(a.word ^ all)}; }
+  friend COHORT_ALWAYS_INLINE Bits operator&(Bits a, Bits b) { return {Word(a.word & b.word)}; }
+  friend COHORT_ALWAYS_INLINE Bits operator|(Bits a, Bits b) { return {Word(a.word | b.word)}; }
+  friend COHORT_ALWAYS_INLINE Bits operator^(Bits a, Bits b) { return {Word(a.word ^ b.word)}; }
+};
+
+template <int N>
+COHORT_ALWAYS_INLINE Halves<Bits<N / 2>> split(Bits<N> bits) {
+  using Half = Bits<N / 2>;
+  using Word = typename Half::Word;
+  return {{Word(bits.word & Half::all)}, {Word(bits.word >> N / 2)}};
+}
+template <int N>
+COHORT_ALWAYS_INLINE Bits<2 * N> unite(Halves<Bits<N>> halves) {
+  using Word = typename Bits<2 * N>::Word;
+  return {Word(halves.low.word | Word(halves.high.word) << N)};
 }
 
+/// AVX-512 has registers for masks, with a bit for each lane. Elsewhere a mask's lane is an integer
+/// as wide as the lane that it selects, with all bits set or none.
+inline constexpr bool masks_are_bits = register_bytes == 64;
 template <class S>
-COHORT_FORCEINLINE_FUNCTION S select(MaskOf<S> mask, S if_set, S if_clear) {
-  // The sign bit is what a blend instruction reads.
-  return packs::transform([](auto m, auto a, auto b) COHORT_INLINE_LAMBDA { return m < 0 ? a : b; },
-                          mask, if_set, if_clear);
+using MaskOf =
+    std::conditional_t<masks_are_bits, Bits<width<S>>, Storage<IntegerLike<Lane<S>>, width<S>>>;
+
+/// The mask for `S` that has the lanes whose bits are set in `bits`.
+template <class S>
+COHORT_FORCEINLINE_FUNCTION MaskOf<S> mask_from_bits(std::uint64_t bits) {
+  using Mask = MaskOf<S>;
+  if constexpr (masks_are_bits) {
+    return {static_cast<typename Mask::Word>(bits & Mask::all)};
+  } else {
+    return packs::generate<Mask>(
+        [bits](int lane) COHORT_INLINE_LAMBDA { return (bits >> lane & 1) != 0 ? -1 : 0; });
+  }
 }
 
 }  // namespace cohort::detail::packs

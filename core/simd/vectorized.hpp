@@ -18,6 +18,16 @@
 #include <type_traits>
 #include <utility>
 
+// g++ would fuse multiplies and adds differently in a kernel's copy for full packs and in its copy
+// for the end of a row. So their loop is a function of its own, in which it fuses none. A driver's
+// two versions share that function. clang never fuses across the operators of packs.
+#if defined(__OPTIMIZE__) && !defined(__clang__) && !defined(__CUDACC__)
+#define COHORT_UNFUSED_LOOP \
+  COHORT_OPTIMIZE("fp-contract=off") COHORT_INLINE_KERNEL __attribute__((noinline))
+#else
+#define COHORT_UNFUSED_LOOP COHORT_FORCEINLINE_FUNCTION
+#endif
+
 namespace cohort {
 namespace detail::packs {
 
@@ -92,31 +102,38 @@ struct StepKernel<Range, Index, Held, TypeList<Values...>, TypeList<Tags...>,
 
   COHORT_FORCEINLINE_FUNCTION void operator()(Tags... tag, Each<R, Counter>... point,
                                               Values... values) const {
-    (*this)(tag..., RunLength{1}, point..., values...);
+    take_steps(*this, 1, tag..., point..., values...);
   }
-
-  /// Takes `run.length` steps from `point` on. The kernel is compiled for full packs, and once more
-  /// for the end of a row.
   COHORT_FORCEINLINE_FUNCTION void operator()(Tags... tag, RunLength run, Each<R, Counter>... point,
                                               Values... values) const {
+    take_steps(*this, run.length, tag..., point..., values...);
+  }
+
+ private:
+  /// Takes `count` steps from `point` on. The user's kernel is compiled for full packs, and once
+  /// more for the end of a row.
+  COHORT_UNFUSED_LOOP static void take_steps(const StepKernel& COHORT_RESTRICT kernel,
+                                             std::int64_t count, Tags... tag,
+                                             Each<R, Counter>... point,
+                                             Values COHORT_RESTRICT... values) {
     constexpr int width = impl_points_per_step;
+    const Axis row = kernel.row;
     const std::int64_t step = ((R == contiguous_axis<Range> ? point - row.begin : 0) + ...);
     const std::int64_t full_steps = row.extent / width;
-    const bool reaches_end = width > 1 && step + run.length > full_steps;
-    const std::int64_t stop = row.begin + (reaches_end ? full_steps : step + run.length) * width;
+    const bool reaches_end = width > 1 && step + count > full_steps;
+    const std::int64_t stop = row.begin + (reaches_end ? full_steps : step + count) * width;
     for (std::int64_t first = row.begin + step * width; first != stop; first += width) {
-      call(Index(first), tag..., point..., values...);
+      kernel.call(Index(first), tag..., point..., values...);
     }
     if constexpr (width > 1) {
       if (reaches_end) {
         const Index end(stop, static_cast<int>(row.extent % width));
-        call(end, tag..., point...,
-             ActiveLanes<std::remove_reference_t<Values>, Index>(values, end).lend()...);
+        kernel.call(end, tag..., point...,
+                    ActiveLanes<std::remove_reference_t<Values>, Index>(values, end).lend()...);
       }
     }
   }
 
- private:
   template <std::size_t r>
   COHORT_FORCEINLINE_FUNCTION static auto argument([[maybe_unused]] const Index& index,
                                                    [[maybe_unused]] Counter other) {
@@ -335,3 +352,5 @@ COHORT_FORCEINLINE_FUNCTION auto vectorized(const Range& range) {
 }
 
 }  // namespace cohort
+
+#undef COHORT_UNFUSED_LOOP

@@ -67,52 +67,39 @@ class Elements<View, std::index_sequence<R...>, Indices...> {
   }
 
   COHORT_FORCEINLINE_FUNCTION Pack load() const {
-    if constexpr (may_be_adjacent) {
-      if (are_adjacent()) {
-        const Element* const first = &(*this)[0];
-        const Element* const last = &(*this)[Abi::lanes - 1];
-        if (index().impl_is_full()) return Pack(first);
-        if constexpr (has_masked_moves<Pack>) {
-          return cohort::condition(active(), Pack(first, active()), *last);
-        }
+    if constexpr (always_adjacent) {
+      return load_adjacent();
+    } else {
+      if constexpr (may_be_adjacent) {
+        if (are_adjacent()) return load_adjacent();
       }
+      return Pack([&](int lane) COHORT_INLINE_LAMBDA -> Element { return (*this)[lane]; });
     }
-    return Pack([&](int lane) COHORT_INLINE_LAMBDA -> Element { return (*this)[lane]; });
   }
 
   /// Only after load(), which has checked the indices.
   COHORT_FORCEINLINE_FUNCTION void store(const Pack& values) const {
     if constexpr (may_be_adjacent) {
-      if (are_adjacent()) {
-        if (index().impl_is_full()) return values.copy_to(&(*this)[0]);
-        if constexpr (has_masked_moves<Pack>) {
-          return cohort::simd_partial_store(values, &(*this)[0], active());
-        }
-      }
+      if (are_adjacent() && index().impl_is_full()) return values.copy_to(&(*this)[0]);
     }
-    // An idle lane stores the last one's value again. With a branch, g++ would fuse other
-    // multiplies and adds here than in a full pack.
-    packs::for_each_lane<Abi::lanes>([&](int lane) COHORT_INLINE_LAMBDA {
-      if constexpr (know_idle_lanes) lane = index().impl_active_lane(lane);
-      (*this)[lane] = static_cast<Element>(values[lane]);
-    });
+    if constexpr (know_idle_lanes) {
+      store(values, Mask(true));
+    } else {
+      packs::for_each_lane<Abi::lanes>(StoreLane{*this, values});
+    }
   }
 
   COHORT_FORCEINLINE_FUNCTION void store(const Pack& values, const Mask& mask) const {
     if constexpr (may_be_adjacent) {
       if (are_adjacent()) return cohort::simd_partial_store(values, &(*this)[0], mask && active());
     }
-    each_in(mask, [&](int lane)
-                      COHORT_INLINE_LAMBDA { (*this)[lane] = static_cast<Element>(values[lane]); });
+    if constexpr (!always_adjacent) each_in(mask, StoreLane{*this, values});
   }
 
   /// Calls `visit(lane)` for the lanes in `mask` that are not known to be idle.
   template <class Visit>
   COHORT_FORCEINLINE_FUNCTION void each_in(const Mask& mask, const Visit& visit) const {
-    const auto chosen = packs::lane_bits((mask && active()).impl_storage);
-    packs::for_each_lane<Abi::lanes>([&](int lane) COHORT_INLINE_LAMBDA {
-      if ((chosen >> lane & 1) != 0) visit(lane);
-    });
+    packs::for_each_lane_in<Abi::lanes>(packs::lane_bits((mask && active()).impl_storage), visit);
   }
 
  private:
@@ -125,10 +112,31 @@ class Elements<View, std::index_sequence<R...>, Indices...> {
   static constexpr bool may_be_adjacent =
       Abi::lanes > 1 && know_idle_lanes && (PackLike<Indices> + ...) == 1 &&
       std::is_same_v<Element, typename Pack::value_type>&& View::reference_type_is_lvalue_reference;
+  static constexpr bool always_adjacent =
+      may_be_adjacent &&
+      ((std::is_same_v<typename View::array_layout, LayoutLeft> && position == 0) ||
+       (std::is_same_v<typename View::array_layout, LayoutRight> && position + 1 == sizeof...(R)));
 
   COHORT_FORCEINLINE_FUNCTION const auto& index() const { return field<position>(indices_); }
-  /// The compiler knows this along the contiguous dimension of LayoutLeft and LayoutRight.
-  COHORT_FORCEINLINE_FUNCTION bool are_adjacent() const { return view_.stride(position) == 1; }
+  COHORT_FORCEINLINE_FUNCTION bool are_adjacent() const {
+    return always_adjacent || view_.stride(+position) == 1;
+  }
+
+  COHORT_FORCEINLINE_FUNCTION Pack load_adjacent() const {
+    const Element* const first = &(*this)[0];
+    const Element* const last = &(*this)[Abi::lanes - 1];
+    if (index().impl_is_full()) return Pack(first);
+    return cohort::condition(active(), Pack(first, active()), *last);
+  }
+
+  struct StoreLane {
+    const Elements& elements;
+    const Pack& values;
+
+    COHORT_FORCEINLINE_FUNCTION void operator()(int lane) const {
+      elements[lane] = static_cast<Element>(values[lane]);
+    }
+  };
 
   COHORT_FORCEINLINE_FUNCTION Mask active() const {
     if constexpr (know_idle_lanes) {
@@ -161,7 +169,7 @@ class Reference : public Elements::Pack {
 #define COHORT_ASSIGNMENT(symbol)                                                            \
   template <class Value>                                                                     \
     requires Operands<Pack, Value>                                                           \
-  COHORT_FORCEINLINE_FUNCTION Pack operator symbol(const Value& value)&& {                   \
+  COHORT_FORCEINLINE_FUNCTION Pack operator symbol(Value value)&& {                          \
     return assign([](auto&& to, const auto& from) COHORT_INLINE_LAMBDA { to symbol from; },  \
                   value);                                                                    \
   }                                                                                          \
@@ -215,7 +223,7 @@ class MaskedReference {
 #define COHORT_ASSIGNMENT(symbol)                                                    \
   template <class Value>                                                             \
     requires Operands<Pack, Value>                                                   \
-  COHORT_FORCEINLINE_FUNCTION void operator symbol(const Value& value) const {       \
+  COHORT_FORCEINLINE_FUNCTION void operator symbol(Value value) const {              \
     assign([](auto&& to, const auto& from) COHORT_INLINE_LAMBDA { to symbol from; }, \
            Common<Pack, Value>(cohort::condition(mask_, value, 1)));                 \
   }
@@ -255,7 +263,7 @@ template <class View, class... Indices>
 COHORT_FORCEINLINE_FUNCTION auto impl_index_by_packs(const View& view, const Indices&... indices) {
   using Elements = detail::packs::Elements<View, std::index_sequence_for<Indices...>,
                                            typename detail::packs::Kept<Indices>::type...>;
-  const Elements elements(view, indices...);
+  Elements elements(view, indices...);
   if constexpr (Elements::are_const) {
     return elements.load();
   } else {

@@ -46,7 +46,7 @@ class where_expression : public const_where_expression<Mask, Pack> {
   // The other lanes compute with `neutral`, so that a mask can guard a division.
 #define COHORT_MASKED(symbol, neutral)                                           \
   template <class Value>                                                         \
-  COHORT_FORCEINLINE_FUNCTION void operator symbol##=(const Value& value) {      \
+  COHORT_FORCEINLINE_FUNCTION void operator symbol##=(Value value) {             \
     *this = Pack(target_ symbol cohort::condition(this->mask_, value, neutral)); \
   }
   COHORT_MASKED(+, 0)

@@ -272,7 +272,7 @@ class View : public ViewTraits<Data, Properties...> {
   /// With a simd_index or packs of integers, the elements of their lanes (core/simd/).
   template <class... Indices>
     requires(detail::PackLike<Indices> || ...)
-  COHORT_FORCEINLINE_FUNCTION auto operator()(const Indices&... indices) const {
+  COHORT_FORCEINLINE_FUNCTION auto operator()(Indices... indices) const {
     return impl_index_by_packs(*this, indices...);
   }
   template <detail::IndexLike Index>

@@ -1,5 +1,8 @@
 // The commonest mistakes, one for each macro. With none defined, this compiles.
 #include <cohort/cohort.hpp>
+#if defined(PACK_IN_IF) || defined(PACK_SIGNATURE)
+#include <cohort/simd.hpp>
+#endif
 
 struct Pair {
   double first, second;
@@ -30,6 +33,14 @@ void use(const cohort::View<double**>& matrix, const cohort::View<double*>& vect
 #elif defined(NO_IDENTITY)
   Pair sum;
   cohort::parallel_reduce(10, [](int, Pair&) {}, cohort::Sum<Pair>(sum));
+#elif defined(PACK_IN_IF)
+  cohort::parallel_for(cohort::vectorized<double>(10), [=](cohort::simd_index<double> i) {
+    if (vector(i) < 0) vector(i) = 0;
+  });
+#elif defined(PACK_SIGNATURE)
+  double sum = 0;
+  cohort::parallel_reduce(
+      cohort::vectorized<double>(10), [](cohort::simd_index<double>, double&) {}, sum);
 #else
   cohort::deep_copy(matrix, 0);
 #endif

@@ -1,7 +1,8 @@
-// Kernels over packs, on every space. The tests name a width, since a build for a device has one
-// lane by default.
+// Kernels over packs, on a host and a device. The tests name a width, since a build for a device
+// has one lane by default.
 #include "support/spaces.hpp"
 
+#include <cohort/algorithms/dyn_rank_view.hpp>
 #include <cohort/algorithms/offset_view.hpp>
 #include <cohort/simd.hpp>
 
@@ -24,7 +25,16 @@ using Index = simd_index<double, lanes>;
 /// Empty, shorter than a pack, whole packs, and long enough to be shared out.
 constexpr int lengths[] = {0, 1, 3, 4, 5, 8, 1030, 4099};
 
-COHORT_TYPED_SUITE(Vectorized, Spaces);
+/// One space for each engine. GPU compilers are slow, so their builds leave the host's to others.
+#ifdef COHORT_ENABLE_EMULATOR
+using Engines = testing::Types<Emulator, DefaultHostExecutionSpace>;
+#else
+using Engines = testing::Types<DefaultExecutionSpace>;
+#endif
+
+template <class Space>
+class Vectorized : public testing::Test {};
+TYPED_TEST_SUITE(Vectorized, Engines, );
 
 template <class T>
 std::vector<T> counting(int count, T first) {
@@ -54,7 +64,7 @@ TYPED_TEST(Vectorized, VisitsEachPointOfARangeOnceAndNoOther) {
 template <class Space>
 void check_layouts(int rows, int columns, int tile) {
   const View<double**, LayoutRight, Space> right("right", rows, columns + 1);
-  const View<float**, LayoutLeft, Space> left("left", rows, columns);
+  const DynRankView<float, LayoutLeft, Space> left("left", rows, columns);
   const View<int**, LayoutStride, Space> strided =
       View<int**, LayoutRight, Space>("strided", rows, columns);
   const OffsetView<double**, LayoutRight, Space> shifted("shifted", {-1, rows - 2},

@@ -189,16 +189,25 @@ inline constexpr bool fits_as_doubles = width<V> <= 2;
 template <class V>
 using Half = Pack<Element<V>, width<V> / 2>;
 
+/// The chosen lanes of two packs, which are numbered on from the first's into the second's.
+template <std::size_t... Lane, class V>
+COHORT_ALWAYS_INLINE auto lanes_of([[maybe_unused]] V first, [[maybe_unused]] V second) {
+#ifndef __NVCC__  // It has no use for this, and garbles it.
+  return __builtin_shufflevector(first, second, Lane...);
+#endif
+}
+
+template <auto Function, std::size_t... Lane, class V, class... More>
+COHORT_ALWAYS_INLINE V on_each_half(std::index_sequence<Lane...> /*half*/, V x, More... more) {
+  constexpr std::size_t half = sizeof...(Lane);
+  const auto first = Function(lanes_of<Lane...>(x, x), lanes_of<Lane...>(more, more)...);
+  const auto second =
+      Function(lanes_of<(half + Lane)...>(x, x), lanes_of<(half + Lane)...>(more, more)...);
+  return lanes_of<Lane..., (half + Lane)...>(first, second);
+}
 template <auto Function, class V, class... More>
 COHORT_ALWAYS_INLINE V by_halves(V x, More... more) {
-  return [&]<std::size_t... Lane>(std::index_sequence<Lane...>) __attribute__((always_inline)) {
-    constexpr std::size_t half = sizeof...(Lane);
-    const auto first = Function(__builtin_shufflevector(x, x, Lane...),
-                                __builtin_shufflevector(more, more, Lane...)...);
-    const auto second = Function(__builtin_shufflevector(x, x, (half + Lane)...),
-                                 __builtin_shufflevector(more, more, (half + Lane)...)...);
-    return __builtin_shufflevector(first, second, Lane..., (half + Lane)...);
-  }(std::make_index_sequence<width<V> / 2>());
+  return on_each_half<Function>(std::make_index_sequence<width<V> / 2>(), x, more...);
 }
 
 }  // namespace cohort::detail::elementary
