@@ -33,6 +33,7 @@ if(PROJECT_IS_TOP_LEVEL)
   return()
 endif()
 
+add_subdirectory(packs)
 add_subdirectory(runtime)
 
 function(add_peer name)

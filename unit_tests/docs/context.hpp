@@ -15,6 +15,7 @@
 #ifdef COHORT_ENABLE_MDSPAN
 #include <cohort/mdspan.hpp>
 #endif
+#include <cohort/simd.hpp>
 #if __has_include(<cohort/mpi.hpp>)
 #include <cohort/mpi.hpp>
 #endif
