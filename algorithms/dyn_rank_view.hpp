@@ -189,6 +189,17 @@ class DynRankView : public detail::ViewWrapper<View<T*******, Properties...>> {
   COHORT_FUNCTION const view_type& DownCast() const { return this->view(); }
   COHORT_FUNCTION const view_type& ConstDownCast() const { return this->view(); }
 
+  /// mdspan's queries, of view(). Templates, for the same reason as View's.
+  template <class V = view_type>
+  COHORT_FUNCTION auto mapping() const {
+    return static_cast<const V&>(this->view()).mapping();
+  }
+  template <class V = view_type>
+  COHORT_FUNCTION auto accessor() const {
+    return static_cast<const V&>(this->view()).accessor();
+  }
+  COHORT_FUNCTION auto data_handle() const { return this->data(); }
+
  private:
   static constexpr bool last_is_contiguous = std::is_same_v<array_layout, LayoutRight>;
 

@@ -322,7 +322,7 @@ class View<Data, Properties...> : public ViewTraits<Data, Properties...> {
       return nullptr;
     }
   }
-  COHORT_FUNCTION bool is_allocated() const { return is_allocated_; }
+  COHORT_FUNCTION bool is_allocated() const { return is_allocated_ || !tracker_.is_empty(); }
   COHORT_FUNCTION int use_count() const { return tracker_.use_count(); }
   std::string label() const { return tracker_.label(); }
 

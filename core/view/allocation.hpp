@@ -1,6 +1,7 @@
 // The memory behind a View, and the lives of its elements.
 #pragma once
 
+#include <cohort/core/bad_alloc.hpp>
 #include <cohort/core/error.hpp>
 #include <cohort/core/patterns/parallel_for.hpp>
 #include <cohort/core/runtime/lifecycle.hpp>
@@ -68,8 +69,10 @@ void* allocate_in(Memory& memory, const char* label, std::size_t bytes) {
     block = memory.allocate(bytes);
   }
   if (block == nullptr && bytes != 0) {
-    fail("\"%s\": the memory space %s has no room for %zu bytes. Free some, or ask for less.",
-         label, memory.name(), bytes);
+    fail_allocation(
+        memory.name(), bytes, label,
+        "\"%s\": the memory space %s has no room for %zu bytes. Free some, or ask for less.", label,
+        memory.name(), bytes);
   }
   return block;
 }

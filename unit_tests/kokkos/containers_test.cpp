@@ -272,6 +272,19 @@ TEST(NoElements, IsStillAnAllocation) {
   EXPECT_EQ(dual.view_host().extent(1), 5);
 }
 
+#ifdef COHORT_ENABLE_MDSPAN
+TEST(DynRankView, HasThePartsOfAnMdspanOfRankSeven) {
+  const Kokkos::DynRankView<int, Kokkos::HostSpace> table("table", 2, 3);
+  table(1, 2) = 9;
+  EXPECT_EQ(table.accessor().access(table.data_handle(), table.mapping()(1, 2, 0, 0, 0, 0, 0)), 9);
+}
+
+TEST(NoElements, IsAnAllocationInAnyLayout) {
+  using Padded = Kokkos::View<int**, Kokkos::Experimental::layout_left_padded<4>, Space>;
+  EXPECT_TRUE(Padded("padded", 0, 2).is_allocated());
+}
+#endif
+
 TEST(DualView, TakesTheTypeOfASideForThatSide) {
   using Dual = Kokkos::DualView<int*, Space>;
   const Dual dual("dual", 1);

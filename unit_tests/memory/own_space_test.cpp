@@ -49,6 +49,7 @@ TEST(OwnSpace, HoldsViews) {
     EXPECT_EQ(create_mirror_view(view).data(), view.data());
     EXPECT_ERROR("\"large\": the memory space Tracked has no room for 8000 bytes",
                  View<int*, Tracked>("large", 2000));
+    EXPECT_THROW((View<int*, Tracked>("large", 2000)), BadAlloc);
   }
   EXPECT_THAT(default_ledger, IsEmpty());
 }
