@@ -44,8 +44,8 @@ void chain_of_20(benchmark::State& state) {
     for (int step = 0; step != 20; ++step) visit(Range(1, n + 1), steps[step % 2]);
   });
 }
-ROW("graph/chain_of_20", chain_of_20<true>, rows::tiny, 4096, 8192, rows::in_cache);
-ROW("graph/chain_of_20_launches", chain_of_20<false>, rows::tiny, 4096, 8192, rows::in_cache);
+ROW("graph/chain_of_20", chain_of_20<true>, rows::tiny, 4096, 16384, rows::in_cache);
+ROW("graph/chain_of_20_launches", chain_of_20<false>, rows::tiny, 4096, 16384, rows::in_cache);
 
 /// A recurrence, which only one thread can work on.
 struct Iterate {

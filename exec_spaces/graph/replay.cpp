@@ -17,17 +17,12 @@ constexpr double unmeasured_ns = 100'000;
 constexpr std::uint64_t first_timed = 3;
 constexpr std::uint64_t timing_period = 32;
 
+/// What each thread of a part spends on starting its share, and on data from the others.
+constexpr double share_overhead_ns = 120;
+
 /// Whether a cost has changed by more than noise.
 bool has_drifted(double planned_ns, double ns) {
-  return std::abs(ns - planned_ns) > std::min(ns, planned_ns) / 2 + 200;
-}
-
-/// A submission can be far slower than one thread would be: other programs have the processors, or
-/// a kernel that was too cheap for threads has turned costly. Separate launches cope with both, so
-/// they take over for a few times as long as was lost.
-double time_for_separate_launches(double ns, double alone_ns) {
-  constexpr double wake_up_ns = 100'000;
-  return ns > 2 * alone_ns + wake_up_ns ? 4 * (ns - alone_ns) : 0;
+  return std::abs(ns - planned_ns) > std::min(ns, planned_ns) / 4 + 100;
 }
 
 KernelKind kind_of(const Job& job) {
@@ -112,17 +107,29 @@ bool Replay::run_together(const Instance::Hold& hold) {
 
   if (is_timed_) learn_costs();
   // The first submission may have started the threads.
-  if (avoids_overhead_ && submissions_ != 0) {
-    separately_ns_ = time_for_separate_launches(ns, alone_ns_);
-  }
+  if (avoids_overhead_ && submissions_ != 0) judge(ns);
   ++submissions_;
   is_timed_ = submissions_ < first_timed || submissions_ % timing_period == 0 || separately_ns_ > 0;
   return true;
 }
 
+/// A submission can be far slower than one thread would be: a kernel that was too cheap for threads
+/// has turned costly, or other programs keep taking the processors. Separate launches cope with
+/// both, so they take over for a few times as long as was lost.
+void Replay::judge(double ns) {
+  constexpr double wake_up_ns = 100'000;
+  if (ns < 2 * alone_ns_ + wake_up_ns) {
+    calm_ns_ += ns;
+    return;
+  }
+  const double lost_ns = ns - alone_ns_;
+  if (spares_threads_ || calm_ns_ < lost_ns) separately_ns_ = 4 * lost_ns;
+  calm_ns_ = 0;
+}
+
 void Replay::plan(Workers* workers) {
   timetable_.clear();
-  forks_ = false;
+  forks_ = spares_threads_ = false;
   for (Slot& slot : make_timetable(demands_, threads(), avoids_overhead_)) {
     const auto previous = std::find_if(timetable_.rbegin(), timetable_.rend(),
                                        [&](const Entry& entry) { return entry.part == slot.part; });
@@ -136,6 +143,7 @@ void Replay::plan(Workers* workers) {
       room.barriers.scratch.grow({.team_reduce = mailbox_bytes(slot.part.threads)}, nullptr);
     }
     forks_ = forks_ || slot.part != Part();
+    spares_threads_ = spares_threads_ || slot.part.threads < demands_[slot.kernel].threads;
     timetable_.push_back({std::move(slot), &room, barriers});
   }
   rooms_.remove_if([&](const Room& room) {
@@ -227,6 +235,7 @@ void Replay::learn_costs() {
       ns += report.ns[slot.kernel];
     }
     alone_ns_ += ns;
+    if (slot.part.threads != 1) ns = std::max(ns - share_overhead_ns * slot.part.threads, 1.0);
     if (!has_drifted(demands_[slot.kernel].ns, ns)) continue;
     Prepared& kernel = prepared_[slot.kernel];
     kernel.site.ns_per_point = static_cast<float>(ns / static_cast<double>(kernel.job.points + 1));

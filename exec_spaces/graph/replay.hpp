@@ -5,6 +5,7 @@
 #include <cohort/exec_spaces/host/enqueue.hpp>
 #include <cohort/exec_spaces/host/instance.hpp>
 
+#include <cmath>
 #include <cstdint>
 #include <list>
 #include <span>
@@ -69,6 +70,7 @@ class Replay {
   void await(std::size_t index, const Room& own) const;
   void set_failed(bool has_failed);
   void learn_costs();
+  void judge(double ns);
 
   // What the threads read.
   std::uint64_t first_key_ = 0;
@@ -89,10 +91,12 @@ class Replay {
   std::list<Room> rooms_;
   bool needs_plan_ = true;
   bool forks_ = false;
+  bool spares_threads_ = false;  ///< Whether a cheap kernel has fewer than it has work for.
   bool lacked_threads_ = false;
   std::uint64_t submissions_ = 0;
-  double alone_ns_ = 0;       ///< What all kernels would take on one thread.
-  double separately_ns_ = 0;  ///< For how much longer to make separate launches.
+  double alone_ns_ = 0;        ///< What all kernels would take on one thread.
+  double calm_ns_ = HUGE_VAL;  ///< Spent in submissions since the last that was far too slow.
+  double separately_ns_ = 0;   ///< For how much longer to make separate launches.
 };
 
 }  // namespace cohort::detail::host

@@ -10,7 +10,7 @@ namespace cohort::detail::host {
 namespace {
 
 /// What it takes for one thread to hear from another, and for all to be woken and joined.
-constexpr double signal_ns = 200;
+constexpr double signal_ns = 400;
 constexpr double fork_ns = 1000;
 
 double duration(const Demand& demand, int threads) {
