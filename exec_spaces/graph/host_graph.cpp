@@ -78,6 +78,28 @@ class Phase {
   std::list<Replay> idle_;
 };
 
+/// How far a submission has got when a node is done.
+struct Position {
+  std::size_t phase = 0;
+  bool is_past_kernels = false;           ///< Whether a step of that phase has run.
+  std::vector<std::size_t> kernels = {};  ///< The last ones of that phase that lead to the node.
+};
+
+Position position_after(std::span<const GraphNode> nodes, std::span<const Position> positions) {
+  Position latest;
+  for (const GraphNode node : nodes) {
+    const Position& other = positions[node];
+    if (other.phase > latest.phase) latest = {other.phase};
+    if (other.phase != latest.phase) continue;
+    latest.is_past_kernels = latest.is_past_kernels || other.is_past_kernels;
+    latest.kernels.insert(latest.kernels.end(), other.kernels.begin(), other.kernels.end());
+  }
+  std::sort(latest.kernels.begin(), latest.kernels.end());
+  latest.kernels.erase(std::unique(latest.kernels.begin(), latest.kernels.end()),
+                       latest.kernels.end());
+  return latest;
+}
+
 class HostGraph final : public GraphBody {
  public:
   GraphNode join(std::span<const GraphNode> nodes) override {
@@ -105,33 +127,22 @@ class HostGraph final : public GraphBody {
 
   /// Each node goes into the earliest phase that it can.
   void instantiate() override {
-    struct End {
-      std::size_t phase = 0;
-      bool is_past_kernels = false;      ///< Whether it comes after a step of that phase.
-      std::vector<std::size_t> kernels;  ///< The last ones of that phase that lead to it.
-    };
+    // Beyond this, the kernels that meet in a node are not each a predecessor of all that follow.
+    constexpr std::size_t most_meeting = 64;
     std::deque<Phase> phases(1);
-    std::vector<End> ends(nodes_.size());
-    for (GraphNode number = 0; number != nodes_.size(); ++number) {
-      const Node& node = nodes_[number];
-      End& end = ends[number];
-      for (const GraphNode predecessor : node.predecessors) {
-        const End& other = ends[predecessor];
-        if (other.phase > end.phase) end = {other.phase, false, {}};
-        if (other.phase != end.phase) continue;
-        end.is_past_kernels = end.is_past_kernels || other.is_past_kernels;
-        end.kernels.insert(end.kernels.end(), other.kernels.begin(), other.kernels.end());
+    std::vector<Position> positions;
+    for (const Node& node : nodes_) {
+      Position at = position_after(node.predecessors, positions);
+      if (node.job && at.is_past_kernels) at = {at.phase + 1};
+      if (at.phase == phases.size()) phases.emplace_back();
+      if (node.job || at.kernels.size() > most_meeting) {
+        at.kernels = {phases[at.phase].add({node.job ? node.job.get() : &no_work(), at.kernels})};
       }
-      std::ranges::sort(end.kernels);
-      end.kernels.erase(std::ranges::unique(end.kernels).begin(), end.kernels.end());
-      if (node.job) {
-        if (end.is_past_kernels) end = {end.phase + 1, false, {}};
-        if (end.phase == phases.size()) phases.emplace_back();
-        end.kernels = {phases[end.phase].add({node.job.get(), end.kernels})};
-      } else if (node.step) {
-        phases[end.phase].add(node.step);
-        end.is_past_kernels = true;
+      if (node.step) {
+        phases[at.phase].add(node.step);
+        at.is_past_kernels = true;
       }
+      positions.push_back(std::move(at));
     }
     phases_.swap(phases);
   }

@@ -48,9 +48,16 @@ Demand demand_of(const GraphKernel& kernel, const Plan& plan, int threads) {
 
 }  // namespace
 
+const OwnedJob& no_work() {
+  static constexpr Code code = {Pattern::for_each, {}, {}, true};
+  static const OwnedJob& job = *new OwnedJob({}, {.code = &code});
+  return job;
+}
+
 void launch_separately(Instance& instance, std::span<const GraphKernel> kernels) {
   for (const GraphKernel& kernel : kernels) {
     const OwnedJob& owned = *kernel.owned;
+    if (owned.job().functor == nullptr) continue;
     const KernelScope scope(kind_of(owned.job()), owned.label(), "", instance.id());
     instance.run(owned.label(), owned.job());
   }

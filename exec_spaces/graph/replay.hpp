@@ -19,6 +19,9 @@ struct GraphKernel {
   std::vector<std::size_t> predecessors = {};  ///< Positions of earlier ones.
 };
 
+/// A kernel without a functor or points, in which others can meet.
+const OwnedJob& no_work();
+
 /// Launches `kernels` one after another, as a program without a graph would.
 void launch_separately(Instance& instance, std::span<const GraphKernel> kernels);
 

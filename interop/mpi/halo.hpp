@@ -55,6 +55,7 @@ class HaloExchange {
 
   /// Waits for the messages. The instance's later work sees the ghost cells filled.
   void finish() {
+    if (detail::inside_capture) detail::expect_wait("cohort::mpi::HaloExchange");
     plan_.wait();
     for (Side& side : sides_) {
       is_light(side) ? side.inbox.unpack_now(side.incoming)

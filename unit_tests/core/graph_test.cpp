@@ -2,7 +2,6 @@
 #include <support/spaces.hpp>
 
 #include <cohort/algorithms/random.hpp>
-#include <cohort/exec_spaces/sweep.hpp>
 #include <cohort/graph.hpp>
 
 #include <algorithm>
@@ -389,6 +388,21 @@ TEST(HostGraphs, DrawTheRandomNumbersOfSeparateLaunches) {
   };
   for (const bool is_chain : {false, true})
     EXPECT_EQ(draws(true, is_chain), draws(false, is_chain));
+}
+
+TEST(HostGraphs, JoinThousandsOfBranchesOneByOne) {
+  const int branches = 3000;
+  const View<double*, Host> x("x", branches), y("y", branches);
+  const Graph<Host> graph;
+  auto all = graph.root_node();
+  for (int k = 0; k != branches; ++k) {
+    const RangePolicy<Host> one(k, k + 1);
+    all = when_all(all, graph.root_node().then_parallel_for(one, Append<Host>{x, 1}));
+  }
+  all.then_deep_copy(y, x);
+  graph.submit();
+  graph.submit();
+  EXPECT_EQ(std::count(y.data(), y.data() + branches, 11), branches);
 }
 
 TEST(HostGraphs, ReplayASweepOnAnyInstance) {

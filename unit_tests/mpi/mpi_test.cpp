@@ -1,5 +1,5 @@
 // Runs on any number of ranks.
-#include <cohort/cohort.hpp>
+#include <cohort/graph.hpp>
 #include <cohort/mpi.hpp>
 
 #include <support/process.hpp>
@@ -240,8 +240,11 @@ TEST(MpiErrors, AHaloThatCannotWorkFailsOnEveryRank) {
   EXPECT_THAT([&] { halo.start(plane); }, FailsWith("an earlier task"));
   EXPECT_THAT([&] { halo.start(Plane("other", 6, 7)); }, FailsWith("size mismatch"));
   EXPECT_THAT([&] { halo.finish(); }, FailsWith("start() first"));
+  const auto refused = FailsWith("HaloExchange", "cannot be recorded");
+  EXPECT_THAT([&] { cohort::capture(queue, [&] { halo.exchange(plane); }); }, refused);
   halo.start(plane);
   EXPECT_THAT([&] { halo.start(plane); }, FailsWith("finish() first"));
+  EXPECT_THAT([&] { cohort::capture(queue, [&] { halo.finish(); }); }, refused);
 }
 
 TEST(MpiSizes, ATypeCoversCountsPastAnInt) {
