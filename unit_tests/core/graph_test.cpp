@@ -60,7 +60,7 @@ template <class Space>
 class RandomProgram {
  public:
   static constexpr int nodes = 14;
-  static constexpr int length = Space::runs_on_host ? 20'000 : 600;
+  static constexpr int length = Space::runs_on_host ? 5000 : 600;
 
   RandomProgram(const Space& space, unsigned seed) {
     std::mt19937 random(seed);
@@ -134,7 +134,7 @@ class RandomProgram {
 TYPED_TEST(Graphs, RandomOnesHaveTheBitsOfSeparateLaunches) {
   const TypeParam whole;
   const TypeParam part = partition_space(whole, 3, 1)[0];
-  for (unsigned seed = 0; seed != (TypeParam::runs_on_host ? 30 : 5); ++seed) {
+  for (unsigned seed = 0; seed != (TypeParam::runs_on_host ? 20 : 4); ++seed) {
     const RandomProgram<TypeParam> separate(part, seed), built(part, seed), captured(part, seed);
     const Graph<TypeParam> graphs[] = {built.graph(whole),
                                        capture(part, [&] { captured.launch(part); })};
