@@ -13,6 +13,10 @@ class Emulator : public detail::device::SpaceBase<Emulator, EmulatorSpace, Emula
   using SpaceBase::SpaceBase;
 
   static constexpr const char* name() { return "Emulator"; }
+
+  // As Cuda has them, for programs that take the emulator for it.
+  EmulatorStream* cuda_stream() const { return stream(); }
+  int cuda_device() const { return device_id(); }
 };
 
 using SharedSpace = EmulatorManagedSpace;

@@ -22,7 +22,10 @@ endif()
 if(COHORT_ENABLE_BOUNDS_CHECK)
   list(APPEND OPTIONS DEBUG_BOUNDS_CHECK)
 endif()
-if(COHORT_ENABLE_CUDA)
+if(Kokkos_ENABLE_CUDA AND COHORT_ENABLE_EMULATOR)
+  list(APPEND DEVICES CUDA)
+endif()
+if("CUDA" IN_LIST DEVICES)
   list(APPEND OPTIONS CUDA_LAMBDA CUDA_CONSTEXPR)
 endif()
 
@@ -40,6 +43,9 @@ configure_file(cmake/KokkosCore_config.h.in ${generated_headers}/KokkosCore_conf
 include(cmake/headers.cmake)
 include(cmake/targets.cmake)
 target_sources(cohort PRIVATE hwloc.cpp runtime.cpp task_order.cpp)
+if(COHORT_ENABLE_EMULATOR)
+  target_sources(cohort PRIVATE emulator_as_cuda.cpp)
+endif()
 
 # Sets a variable for the project around this one, and for those that find the installed package.
 set(package_variables "")

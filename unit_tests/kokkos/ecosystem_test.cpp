@@ -64,4 +64,50 @@ TEST_F(KokkosTools, SeeInternalKernelsUnderKokkosLabels) {
                                 "my cohort::fill"));
 }
 
+// The emulator runs these under CUDA's names.
+#ifdef KOKKOS_ENABLE_CUDA
+
+using Team = Kokkos::TeamPolicy<Kokkos::Cuda>::member_type;
+
+struct CountMultiples {
+  __device__ void count(const Team& team, int divisor) const {
+    counts(team.league_rank(), team.team_rank()) +=
+        __syncthreads_count(team.team_rank() % divisor == 0);
+  }
+  KOKKOS_FUNCTION void operator()(const Team& team) const {
+#if defined(__CUDA_ARCH__) || !defined(__CUDACC__)
+    count(team, 2);
+    count(team, 3 + team.league_rank());
+#endif
+  }
+  Kokkos::View<int**, Kokkos::CudaUVMSpace> counts;
+};
+
+TEST(KokkosCuda, ProgramsMakeTheirOwnStreamsAndBarriers) {
+  cudaStream_t stream = nullptr;
+  KOKKOS_IMPL_CUDA_SAFE_CALL(cudaStreamCreate(&stream));
+  const Kokkos::View<int**, Kokkos::CudaUVMSpace> counts("counts", 2, 48);
+  {
+    const Kokkos::Cuda space(stream);
+    Kokkos::parallel_for(Kokkos::TeamPolicy<Kokkos::Cuda>(space, 2, 48), CountMultiples{counts});
+    KOKKOS_IMPL_CUDA_SAFE_CALL(cudaStreamSynchronize(space.cuda_stream()));
+    for (int thread = 0; thread != 48; ++thread) {
+      EXPECT_EQ(counts(0, thread), 24 + 16);
+      EXPECT_EQ(counts(1, thread), 24 + 12);
+    }
+  }
+  KOKKOS_IMPL_CUDA_SAFE_CALL(cudaStreamDestroy(stream));
+}
+
+TEST(KokkosCuda, FreeMemoryIsWhatViewsLeave) {
+  const Kokkos::View<char*, Kokkos::CudaSpace> view("view", 1 << 20);
+  std::size_t free = 0;
+  std::size_t total = 0;
+  KOKKOS_IMPL_CUDA_SAFE_CALL(cudaMemGetInfo(&free, &total));
+  EXPECT_GT(free, 0U);
+  EXPECT_LE(free + view.size(), total);
+}
+
+#endif
+
 }  // namespace

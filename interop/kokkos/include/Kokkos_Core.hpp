@@ -21,6 +21,10 @@
 #include <Kokkos_WorkGraphPolicy.hpp>
 #include <Kokkos_hwloc.hpp>
 
+#if defined(KOKKOS_ENABLE_CUDA) && defined(KOKKOS_ENABLE_EMULATOR)
+#include <cohort/interop/kokkos/emulator_as_cuda.hpp>
+#endif
+
 #if defined(NDEBUG) && !defined(KOKKOS_ENABLE_DEBUG)
 #define KOKKOS_ASSERT(...)
 #else
