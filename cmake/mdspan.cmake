@@ -21,6 +21,7 @@ file(GLOB headers RELATIVE ${from} ${from}/mdspan ${from}/__p0009_bits/* ${from}
 foreach(header IN LISTS headers)
   file(READ ${from}/${header} text)
   string(REPLACE "experimental" "cohort_mdspan" text "${text}")
+  string(REPLACE "__mdspan_" "__cohort_mdspan_" text "${text}")
   string(REPLACE "MDSPAN_" "COHORT_MDSPAN_" text "${text}")
   # HIP kernels cannot deduce a std::tuple's arguments.
   string(REPLACE "tuple{detail::stride_of(slices)...}" "make_tuple(detail::stride_of(slices)...)"

@@ -1,7 +1,11 @@
 // What Kokkos programs expect of mdspan, and of View's member types, from Kokkos_Core.hpp alone.
 #include <Kokkos_Core.hpp>
 
+#include <cohort/core/utility/spans.hpp>
+
 #include <gtest/gtest.h>
+
+#include <experimental/mdspan>
 
 namespace {
 
@@ -29,6 +33,13 @@ TEST(KokkosMdspan, NeedsNoOtherHeader) {
   static_assert(MDSPAN_USE_BRACKET_OPERATOR == (__cplusplus > 202002L));
   column(1) = 7;
   EXPECT_EQ(matrix(1, 2), 7);
+}
+
+TEST(KokkosMdspan, LeavesRoomForTheProgramsOwn) {
+  const Matrix matrix("matrix", 2);
+  namespace own = std::experimental;
+  using Span = own::mdspan<int, own::dextents<int, 2>, own::layout_left>;
+  EXPECT_EQ(&cohort::to_mdspan<Span>(matrix)(1, 2), &matrix(1, 2));
 }
 
 }  // namespace

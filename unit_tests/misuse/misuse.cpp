@@ -3,6 +3,9 @@
 #if defined(PACK_IN_IF) || defined(PACK_SIGNATURE)
 #include <cohort/simd.hpp>
 #endif
+#ifdef BYPASSED_LAYOUT
+#include <cohort/mdspan.hpp>
+#endif
 
 struct Pair {
   double first, second;
@@ -30,6 +33,9 @@ void use(const cohort::View<double**>& matrix, const cohort::View<double*>& vect
   const cohort::View<double*********> nine;
 #elif defined(DERIVED_LAYOUT)
   const cohort::View<double**, ColumnMajor> derived;
+#elif defined(BYPASSED_LAYOUT)
+  const cohort::View<double*, cohort::layout_stride> custom;
+  cohort::local_deep_copy(vector, custom);
 #elif defined(NO_IDENTITY)
   Pair sum;
   cohort::parallel_reduce(10, [](int, Pair&) {}, cohort::Sum<Pair>(sum));
