@@ -119,6 +119,7 @@ class DynRankView : public detail::ViewWrapper<View<T*******, Properties...>> {
 
   COHORT_FUNCTION array_layout layout() const {
     array_layout shape = this->view_.layout();
+    if constexpr (last_is_contiguous) shape.stride = detail::unspecified_extent;
     for (unsigned r = rank_; r < detail::max_rank; ++r)
       shape.dimension[r] = detail::unspecified_extent;
     return shape;
@@ -220,6 +221,15 @@ class DynRankView : public detail::ViewWrapper<View<T*******, Properties...>> {
     return count;
   }
   COHORT_FUNCTION static array_layout padded(array_layout shape) {
+    if constexpr (last_is_contiguous) {
+      // The View inside would put the gaps after the last of its seven dimensions.
+      const unsigned count = rank_of(shape);
+      if (shape.stride != detail::unspecified_extent && count > 1 &&
+          shape.stride > shape.dimension[count - 1]) {
+        detail::fail_anywhere("A LayoutRight DynRankView takes no stride; use LayoutStride");
+      }
+      shape.stride = detail::unspecified_extent;
+    }
     for (unsigned r = rank_of(shape); r < detail::max_dyn_rank; ++r) shape.dimension[r] = 1;
     return shape;
   }

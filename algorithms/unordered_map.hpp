@@ -101,7 +101,7 @@ class UnorderedMap {
   using modifiable_map_type = UnorderedMap<const Key, value_type, Device, Hasher, EqualTo>;
   using const_map_type = UnorderedMap<const Key, const Value, Device, Hasher, EqualTo>;
   using host_mirror_type =
-      UnorderedMap<Key, Value, typename ViewTraits<int*, Device>::host_mirror_space, Hasher,
+      UnorderedMap<Key, Value, typename ViewTraits<int*, Device>::impl_mirror_space, Hasher,
                    EqualTo>;
   using HostMirror = host_mirror_type;
 

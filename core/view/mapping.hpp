@@ -37,7 +37,10 @@ class Mapping<Layout, Extents, std::index_sequence<R...>> {
                                                 : dynamic == 1             ? 1
                                                                            : dynamic - 1;
   static constexpr std::size_t first_stored = is_left ? 1 : 0;
-  static constexpr bool can_be_pitched = !is_strided && rank == 2 && dynamic != 0;
+  /// Whether the rows of the contiguous index may have gaps between them, which changes every
+  /// stride.
+  static constexpr bool can_be_pitched = !is_strided && rank > 1 && stored_strides == rank - 1;
+  static constexpr std::size_t fastest = is_left || rank == 0 ? 0 : rank - 1;
   static constexpr std::size_t slowest = is_left ? rank - 1 : 0;
 
   COHORT_FUNCTION static constexpr bool stores_stride(std::size_t r) {
@@ -69,16 +72,15 @@ class Mapping<Layout, Extents, std::index_sequence<R...>> {
     if constexpr (is_strided) {
       (set_stride(R, layout.stride[R]), ...);
     } else {
-      (set_stride(R, packed_stride(R)), ...);
-      if constexpr (can_be_pitched) {
-        const bool has_gaps =
-            layout.stride != unspecified_extent && layout.stride > stride(slowest);
-        if (has_gaps) set_stride(slowest, layout.stride);
-      } else if (rank > 1 && layout.stride != unspecified_extent &&
-                 layout.stride > extent(is_left ? 0 : rank - 1)) {
+      const bool has_gaps =
+          rank > 1 && layout.stride != unspecified_extent && layout.stride > extent(fastest);
+      if (has_gaps && !can_be_pitched) {
         fail_anywhere(
-            "A layout's stride needs a View of rank 2 with a run-time extent. Use LayoutStride.");
+            "This View's fixed extents leave no room for a layout's stride. Use run-time extents, "
+            "or LayoutStride.");
       }
+      [[maybe_unused]] const std::size_t distance = has_gaps ? layout.stride : extent(fastest);
+      (set_stride(R, stride_for(R, distance)), ...);
     }
   }
 
@@ -99,7 +101,7 @@ class Mapping<Layout, Extents, std::index_sequence<R...>> {
            (is_strided || result.size() == 0 ||
             ((result.extent(R) == 1 || R == slowest
                   ? result.extent(R) == 1 || result.stride(R) == other.stride(R)
-                  : result.packed_stride(R) == other.stride(R)) &&
+                  : result.stride_for(R, result.pitch()) == other.stride(R)) &&
              ...));
   }
 
@@ -128,7 +130,7 @@ class Mapping<Layout, Extents, std::index_sequence<R...>> {
     ((result.dimension[R] = extent(R)), ...);
     if constexpr (is_strided) ((result.stride[R] = stride(R)), ...);
     if constexpr (can_be_pitched) {
-      if (stride(slowest) != packed_stride(slowest)) result.stride = stride(slowest);
+      if (pitch() > extent(fastest)) result.stride = pitch();
     }
     return result;
   }
@@ -142,8 +144,22 @@ class Mapping<Layout, Extents, std::index_sequence<R...>> {
   }
 
  private:
-  COHORT_FUNCTION std::size_t packed_stride([[maybe_unused]] std::size_t r) const {
-    return ((is_faster(R, r) ? extent(R) : 1) * ... * 1);
+  /// The stride of dimension `r`, if rows start `distance` apart and there are no other gaps.
+  COHORT_FUNCTION std::size_t stride_for([[maybe_unused]] std::size_t r,
+                                         [[maybe_unused]] std::size_t distance) const {
+    return ((!is_faster(R, r) ? 1 : R == fastest ? distance : extent(R)) * ... * 1);
+  }
+
+  /// The distance between the starts of two rows.
+  COHORT_FUNCTION std::size_t pitch() const {
+    if constexpr (can_be_pitched) {
+      // The stride of an extent of 1 means nothing, so the first longer one tells.
+      std::size_t r = is_left ? 1 : rank - 2;
+      while (r != slowest && extent(r) == 1) r = is_left ? r + 1 : r - 1;
+      return stride(r);
+    } else {
+      return extent(fastest);
+    }
   }
 
   /// The dynamic extents, then the stored strides.

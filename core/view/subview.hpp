@@ -55,16 +55,19 @@ constexpr SubviewPlan plan_subview(std::initializer_list<SliceKind> kinds) {
   if (plan.rank == 0) return plan;
 
   // From the contiguous index outwards: whole dimensions, then at most one interval, then indices.
+  const bool left = std::is_same_v<typename Traits::array_layout, LayoutLeft>;
   const auto from_fastest = [&](std::size_t step) {
-    const bool left = std::is_same_v<typename Traits::array_layout, LayoutLeft>;
     return kinds.begin()[left ? step : kinds.size() - 1 - step];
   };
-  bool packed = from_fastest(plan.rank - 1) != SliceKind::index;
-  for (std::size_t step = 0; step + 1 < plan.rank; ++step) {
-    packed = packed && from_fastest(step) == SliceKind::all;
+  bool rows_follow = from_fastest(plan.rank - 1) != SliceKind::index;
+  for (std::size_t step = 1; step + 1 < plan.rank; ++step) {
+    rows_follow = rows_follow && from_fastest(step) == SliceKind::all;
   }
-  // A matrix with contiguous rows keeps its layout too, with the distance between them stored.
-  const bool pitched = !packed && plan.rank == 2 && from_fastest(0) != SliceKind::index;
+  const bool packed = rows_follow && (plan.rank == 1 || from_fastest(0) == SliceKind::all);
+  // With gaps between the rows, whose distance is then stored, a matrix keeps its layout too. As in
+  // Kokkos, so does LayoutLeft at any rank if it has no other gaps.
+  const bool pitched =
+      !packed && from_fastest(0) != SliceKind::index && (plan.rank == 2 || (left && rows_follow));
   if (pitched && plan.rank_dynamic == 0) plan.rank_dynamic = 1;
   plan.keeps_layout = packed || pitched;
   return plan;

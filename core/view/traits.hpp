@@ -120,7 +120,10 @@ struct ViewTraits {
   using execution_space = typename Space::execution_space;
   using memory_space = typename Space::memory_space;
   using device_type = Device<execution_space, memory_space>;
-  using host_mirror_space = detail::HostMirrorSpace<Space>;
+  using host_mirror_space = detail::HostMirrorSpace<
+      std::conditional_t<(AnySpace<Properties> || ...), memory_space, Space>>;
+  /// The same, but a host execution space stays. A container there is then its own mirror.
+  using impl_mirror_space = detail::HostMirrorSpace<Space>;
   using array_layout =
       detail::Find<detail::IsLayout, typename execution_space::array_layout, Properties...>;
   using memory_traits = detail::Find<is_memory_traits, MemoryTraits<>, Properties...>;

@@ -20,6 +20,8 @@ static_assert(
 static_assert(
     Kokkos::Impl::layout_iterate_type_selector<Kokkos::LayoutLeft>::outer_iteration_pattern ==
     Kokkos::Iterate::Left);
+static_assert(
+    std::is_same_v<Kokkos::View<int, Kokkos::Serial>::host_mirror_space, Kokkos::HostSpace>);
 
 #if defined(KOKKOS_ENABLE_OPENMP) && defined(KOKKOS_ENABLE_THREADS)
 #error "Kokkos programs assume one parallel host space at most"

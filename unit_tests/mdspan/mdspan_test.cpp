@@ -123,6 +123,39 @@ TEST(Mdspan, GivesAViewItsShape) {
   EXPECT_ERROR("do not fit", Host<int**, LayoutLeft>("left", strided.mapping()));
 }
 
+template <class Layout>
+void expect_padding_to_stay(const Host<int***, Layout>& padded) {
+  using Padded = Host<int***, Layout>;
+  EXPECT_EQ(padded.layout().stride, 5U);
+  const Host<int***, LayoutStride> strided = padded;
+  const auto last = [](const auto& view) { return &view(2, view.extent(1) - 1, 2); };
+  EXPECT_EQ(last(padded.to_mdspan()), last(strided));
+  EXPECT_EQ(last(Padded(strided)), last(strided));
+  EXPECT_EQ(last(Padded(padded.to_mdspan())), last(strided));
+  EXPECT_EQ(last(Padded(padded.data(), padded.layout())), last(strided));
+  *last(padded) = 7;
+  const auto packed = create_mirror(padded);
+  deep_copy(packed, padded);
+  EXPECT_EQ(packed.span(), packed.size());
+  EXPECT_EQ(*last(packed), 7);
+}
+
+TEST(Mdspan, KeepsPaddingAboveRankTwo) {
+  for (const int middle : {1, 4}) {
+    const Host<int***, LayoutLeft> left("left", 5, middle, 6);
+    const auto block = subview(left, pair(1, 4), ALL, pair(2, 5));
+    static_assert(std::is_same_v<decltype(block)::array_layout, LayoutLeft>);
+    EXPECT_EQ(&block(2, middle - 1, 2), &left(3, middle - 1, 4));
+    expect_padding_to_stay<LayoutLeft>(block);
+    expect_padding_to_stay<LayoutRight>(
+        subview(Host<int***>("right", 3, middle, 5), ALL, ALL, pair(1, 4)));
+  }
+  const Host<int***> whole("whole", 3, 4, 5);
+  const layout_right_padded<>::mapping<dims<3>> padded(dims<3>(3, 4, 3), 5);
+  EXPECT_ERROR("fixed extents", Host<int** [3]>(whole.data(), padded));
+  EXPECT_ERROR("does not fit", std::ignore = Host<int** [3]>(subview(whole, ALL, ALL, pair(1, 4))));
+}
+
 void number_by_rows(const View<int**, Space>& view) {
   parallel_for(
       RangePolicy<Space>(0, view.extent(0)), COHORT_LAMBDA(int i) {

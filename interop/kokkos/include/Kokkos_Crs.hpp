@@ -24,7 +24,7 @@ class Crs {
   using memory_space = typename Traits::memory_space;
   using device_type = typename Traits::device_type;
   using staticcrsgraph_type = Crs;
-  using host_mirror_type = Crs<Data, array_layout, typename Traits::host_mirror_space, Size>;
+  using host_mirror_type = Crs<Data, array_layout, typename Traits::impl_mirror_space, Size>;
   using HostMirror = host_mirror_type;
   using row_map_type = View<Size*, array_layout, device_type>;
   using entries_type = View<Data*, array_layout, device_type>;

@@ -20,7 +20,7 @@ class DynamicView : public ViewTraits<Data, Properties...> {
   using const_type = DynamicView<typename traits::const_data_type, device_type>;
   using non_const_type = DynamicView<typename traits::non_const_data_type, device_type>;
   using host_mirror_type =
-      DynamicView<typename traits::non_const_data_type, typename traits::host_mirror_space>;
+      DynamicView<typename traits::non_const_data_type, typename traits::impl_mirror_space>;
   using HostMirror = host_mirror_type;
   static constexpr bool reference_type_is_lvalue_reference = true;
   static_assert(traits::rank == 1 && traits::rank_dynamic == 1, "A DynamicView's data type is T*");

@@ -43,7 +43,7 @@ class StaticCrsGraph {
   using memory_traits = typename Traits::memory_traits;
   using staticcrsgraph_type = StaticCrsGraph;
   using host_mirror_type =
-      StaticCrsGraph<Data, array_layout, typename Traits::host_mirror_space, memory_traits, Size>;
+      StaticCrsGraph<Data, array_layout, typename Traits::impl_mirror_space, memory_traits, Size>;
   using HostMirror = host_mirror_type;
   using row_map_type = View<const Size*, array_layout, device_type, memory_traits>;
   using entries_type = View<Data*, array_layout, device_type, memory_traits>;
