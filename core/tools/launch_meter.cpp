@@ -25,16 +25,18 @@ class ShareClock {
   struct Cost {
     std::int64_t nanoseconds;
     long page_faults;
+    std::int64_t ended_at;
   };
 
   Cost stop() {
-    const std::int64_t elapsed = now_in_nanoseconds() - started_;
-    if (elapsed <= asking_interval) return {elapsed, 0};
+    const std::int64_t now = now_in_nanoseconds();
+    const std::int64_t elapsed = now - started_;
+    if (elapsed <= asking_interval) return {elapsed, 0, now};
     const Reading before = std::exchange(asked_, ask());
     // A kernel that sleeps or waits for a file does hold the others up.
     const bool has_slept = asked_.sleeps != before.sleeps;
     return {has_slept ? elapsed : std::min(elapsed, asked_.processor - before.processor),
-            asked_.page_faults - before.page_faults};
+            asked_.page_faults - before.page_faults, now};
   }
 
  private:
@@ -64,10 +66,11 @@ constinit thread_local ShareClock share_clock;
 
 }  // namespace
 
-LaunchMeter::LaunchMeter(std::string_view label, std::uint64_t points, int threads)
+LaunchMeter::LaunchMeter(std::string_view label, std::uint64_t points, int threads, bool is_dynamic)
     : event_(event_to_measure()),
       points_(points),
       is_kernel_(event_ != nullptr && (label.empty() || label == event_->name)),
+      is_dynamic_(is_dynamic),
       threads_(event_ != nullptr ? static_cast<std::size_t>(threads) : 0) {}
 
 void LaunchMeter::measure(int thread, const std::function<bool()>& share) {
@@ -81,26 +84,36 @@ void LaunchMeter::measure(int thread, const std::function<bool()>& share) {
     own.had_points = share() || own.had_points;
     const ShareClock::Cost cost = share_clock.stop();
     own.busy += static_cast<std::uint64_t>(cost.nanoseconds);
+    own.ended_at = cost.ended_at;
     own.page_faults += static_cast<std::uint64_t>(cost.page_faults);
   };
   run_sampled(*event_, std::cref(timed_share));
+}
+
+std::uint64_t LaunchMeter::idle_time() const {
+  const Thread& busiest = *std::ranges::max_element(threads_, {}, &Thread::busy);
+  std::uint64_t sum = 0;
+  for (const Thread& thread : threads_) {
+    const std::uint64_t shortfall = busiest.busy - thread.busy;
+    // A thread whose points were taken over while it had no processor did less, but did not wait.
+    const auto lead =
+        static_cast<std::uint64_t>(std::max<std::int64_t>(busiest.ended_at - thread.ended_at, 0));
+    sum += is_dynamic_ ? std::min(shortfall, lead) : shortfall;
+  }
+  return sum;
 }
 
 LaunchMeter::~LaunchMeter() {
   if (event_ == nullptr) return;
   Effort effort{.launches = 1, .points = is_kernel_ ? points_ : 0};
   effort.threads_at_hand = threads_.size();
-  std::uint64_t slowest = 0;
   for (const Thread& thread : threads_) {
     effort.threads_used += thread.had_points;
     effort.busy += thread.busy;
     effort.page_faults += thread.page_faults;
-    slowest = std::max(slowest, thread.busy);
   }
   // Nobody waits for a launch that Cohort chose to keep on the calling thread.
-  if (effort.threads_used > 1 || points_ == 1) {
-    effort.idle = slowest * threads_.size() - effort.busy;
-  }
+  if (effort.threads_used > 1 || points_ == 1) effort.idle = idle_time();
   event_->effort += effort;
 }
 

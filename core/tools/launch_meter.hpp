@@ -14,7 +14,8 @@ struct Event;
 /// belongs to. Make one only if tools_attached().
 class LaunchMeter {
  public:
-  LaunchMeter(std::string_view label, std::uint64_t points, int threads);
+  /// `is_dynamic` if threads take over each other's points.
+  LaunchMeter(std::string_view label, std::uint64_t points, int threads, bool is_dynamic);
   LaunchMeter(const LaunchMeter&) = delete;
   LaunchMeter& operator=(const LaunchMeter&) = delete;
   ~LaunchMeter();
@@ -26,12 +27,16 @@ class LaunchMeter {
   struct alignas(64) Thread {
     std::uint64_t busy = 0;
     std::uint64_t page_faults = 0;
+    std::int64_t ended_at = 0;
     bool had_points = false;
   };
+
+  std::uint64_t idle_time() const;
 
   Event* const event_;  ///< Null if no tool wants the figures.
   const std::uint64_t points_;
   const bool is_kernel_;  ///< Rather than a copy or fill that Cohort does for the event.
+  const bool is_dynamic_;
   std::vector<Thread> threads_;
 };
 

@@ -31,8 +31,9 @@ void run_nested(const Job& job) {
 /// Has the threads of one launch report to the profile and the advisor.
 class Metering {
  public:
-  Metering(Workplace& workplace, std::string_view label, std::uint64_t points)
-      : workplace_(workplace), meter_(label, points, workplace.threads) {
+  Metering(Workplace& workplace, std::string_view label, std::uint64_t points,
+           bool is_dynamic = false)
+      : workplace_(workplace), meter_(label, points, workplace.threads, is_dynamic) {
     workplace_.meter = &meter_;
   }
   ~Metering() { workplace_.meter = nullptr; }
@@ -68,7 +69,7 @@ void Instance::run(std::string_view label, const Job& job) {
     if (inside_kernel) return run_nested(job);
     const Exclusive exclusive(*this, label);
     if (!tools_attached()) return run_exclusively(job);
-    const Metering metering(workplace_, label, job.points);
+    const Metering metering(workplace_, label, job.points, job.chunk != 0);
     run_exclusively(job);
   } catch (...) {
     detail::rethrow(std::current_exception(), label);

@@ -1,5 +1,6 @@
-// How the advisor reads instructions, for both architectures on either.
+// How the advisor reads instructions, for both architectures on either, and the names of callees.
 #include <cohort/interop/advisor/command/instruction.hpp>
+#include <cohort/interop/advisor/command/library_functions.hpp>
 
 #include <gtest/gtest.h>
 
@@ -184,5 +185,21 @@ TEST_F(Arm, SignsOfHowItWasBuilt) {
 
 TEST_F(X86, RandomBytes) { expect_to_stay_within_random_bytes(); }
 TEST_F(Arm, RandomBytes) { expect_to_stay_within_random_bytes(); }
+
+TEST(LibraryFunctions, AreKnownByTheirInnerNamesToo) {
+  const auto name = [](const char* symbol) {
+    return library_function(symbol).value_or(LibraryFunction{"none"}).name;
+  };
+  EXPECT_EQ(name("__ieee754_exp_fma"), "exp");
+  EXPECT_EQ(name("__powf_finite"), "powf");
+  EXPECT_EQ(name("__libc_malloc"), "malloc");
+  EXPECT_EQ(name("_ZdlPvm"), "operator delete");
+  for (const char* other : {"", "__", "cohort_avx2_exp", "_ZGVdN4v_exp", "exp_of_mine", "memcpy"}) {
+    EXPECT_EQ(name(other), "none") << other;
+  }
+  EXPECT_TRUE(has_vector_version("erff"));
+  EXPECT_FALSE(has_vector_version("expl"));
+  EXPECT_FALSE(has_vector_version("tan"));
+}
 
 }  // namespace

@@ -17,10 +17,26 @@ std::ptrdiff_t count_of(const Instructions& instructions, Kind kind) {
   return std::ranges::count(instructions, kind, &Instruction::kind);
 }
 
+/// For aarch64, compilers make an atomic operation a call, whose first few instructions hold it.
+bool is_atomic(Binary& binary, const Instruction& instruction) {
+  if (instruction.flow != Instruction::Flow::call) return instruction.kind == Kind::atomic;
+  const Instruction* next =
+      instruction.target ? binary.instruction_at(*instruction.target) : nullptr;
+  for (int left = 6; left != 0 && next != nullptr; --left) {
+    if (next->kind == Kind::atomic) return true;
+    if (next->flow != Instruction::Flow::next && next->flow != Instruction::Flow::branch) break;
+    next = binary.instruction_at(next->end());
+  }
+  return false;
+}
+
 /// What is known of one place in the code.
 struct Surroundings {
   explicit Surroundings(const Place& place) : route(route_through(place)) {
     Instructions function = instructions_before(place);
+    atomics = std::ranges::count_if(route.instructions, [&](const Instruction* instruction) {
+      return is_atomic(*place.binary, *instruction);
+    });
     if (!function.empty()) callee = place.binary->callee_of(*function.back());
 
     constexpr std::ptrdiff_t most_delay = 2;
@@ -41,6 +57,7 @@ struct Surroundings {
   }
 
   Route route;
+  std::ptrdiff_t atomics;   ///< On the route.
   Instructions just_run;    ///< Those whose time a sample here may stand for.
   std::string_view callee;  ///< Of the call that returns here.
   bool is_unoptimised;
@@ -57,9 +74,11 @@ class Examiner {
     if (own.empty()) return;
 
     Instructions loop;
+    std::ptrdiff_t atomics = 0;
     for (const Place& place : own) {
       const Route& route = around(place).route;
       loop.insert(loop.end(), route.instructions.begin(), route.instructions.end());
+      atomics += around(place).atomics;
       if (route.is_loop) break;
     }
     note_loop(loop, count);
@@ -70,7 +89,7 @@ class Examiner {
     // An atomic takes as long as tens of other instructions, so it dominates a short loop.
     constexpr std::ptrdiff_t atomic_cost = 30;
     if (count_of(innermost.just_run, Kind::atomic) != 0 ||
-        count_of(loop, Kind::atomic) * atomic_cost > std::ssize(loop)) {
+        atomics * atomic_cost > std::ssize(loop)) {
       evidence_.at_atomics += count;
     }
     if (count_of(innermost.just_run, Kind::integer_division) != 0) evidence_.at_divisions += count;
@@ -118,7 +137,10 @@ class Examiner {
 
 Evidence::Evidence(const std::vector<Sample>& samples) {
   std::map<Sample, int> counts;
-  for (const Sample& sample : samples) ++counts[sample];
+  // Many ranks give far more samples than any finding needs, and each new place takes a search.
+  constexpr std::size_t enough = 1000;
+  for (std::size_t i = 0; i < samples.size(); i += 1 + samples.size() / enough)
+    ++counts[samples[i]];
   Examiner examiner(*this);
   for (const auto& [sample, count] : counts) examiner.examine(sample, count);
 }
