@@ -21,7 +21,7 @@ using Host = Kokkos::DefaultHostExecutionSpace;
 namespace Tools = Kokkos::Tools::Experimental;
 using testing::ElementsAre;
 
-KOKKOS_IMPL_HOST_FUNCTION int twice(int value) { return 2 * value; }
+[[maybe_unused]] KOKKOS_IMPL_HOST_FUNCTION int twice(int value) { return 2 * value; }
 
 TEST(KokkosMacros, CodeForTheHostNeedsNoParenthesesOfItsOwn) {
   int value = 1;
