@@ -79,7 +79,7 @@ void graph(benchmark::State& state) {
   cudaGraph_t chain = nullptr;
   cudaGraphExec_t executable = nullptr;
   check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-  for (int k = 0; k < graph_nodes; ++k) fill_kernel<<<1, threads, 0, stream>>>(x.data, 1, k);
+  for (int k = 0; k < graph_nodes; ++k) fill_kernel<<<1, threads, 0, stream>>>(x.data, 1, 1.0 * k);
   check(cudaStreamEndCapture(stream, &chain));
   check(cudaGraphInstantiateWithFlags(&executable, chain, 0));
   const auto submit = [&] {
