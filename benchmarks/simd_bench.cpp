@@ -18,9 +18,10 @@ using namespace Kokkos::Experimental;
 
 constexpr int count = 1024;
 
+/// Padded, so that a load and a store do not share the low bits of their addresses.
 template <class T>
 struct Arrays {
-  alignas(64) T x[count], y[count], out[count];
+  alignas(64) T out[count + 80], x[count + 80], y[count];
 };
 
 /// Times `operation(x, y, from, to)` on each pack. It gives a pack to store, or stores by itself.

@@ -162,6 +162,7 @@ COHORT_FORCEINLINE_FUNCTION auto holds(V a, V b) {
   }
 template <Relation relation, class S>
 COHORT_FORCEINLINE_FUNCTION MaskOf<S> compare(S a, S b) {
+  // NOLINTNEXTLINE(bugprone-branch-clone): floats have one instruction for both signs.
   COHORT_WITH_BIT_MASKS(COHORT_COMPARE)
   if constexpr (is_split<S>) {
     return packs::unite(Halves<MaskOf<decltype(S::low)>>{packs::compare<relation>(a.low, b.low),
@@ -262,6 +263,11 @@ COHORT_ALWAYS_INLINE To convert_vector(From x) {
   if constexpr (sizeof(To) > sizeof(From)) {
     // g++ 12 would widen by halves. It finds the one instruction from the lanes.
     return packs::generate<To>([&](int lane) COHORT_INLINE_LAMBDA { return x[lane]; });
+#if COHORT_REGISTER_BYTES == 64
+  } else if constexpr (sizeof(To) < sizeof(From) && sizeof(From) == 64 &&
+                       std::is_integral_v<Lane<To>> && std::is_integral_v<Lane<From>>) {
+    return To(_mm512_maskz_cvtepi64_epi32(0xFF, __m512i(x)));  // g++ 12 would permute.
+#endif
   } else {
     return elementary::convert<To>(x);
   }

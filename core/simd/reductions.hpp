@@ -83,8 +83,9 @@ reduce(const basic_simd<T, Abi>& pack, const basic_simd_mask<M, Abi>& mask, Join
   template <class T, class Abi, class M>                                                     \
   COHORT_FORCEINLINE_FUNCTION T reduce_##extreme(const basic_simd<T, Abi>& pack,             \
                                                  const basic_simd_mask<M, Abi>& mask) {      \
-    return cohort::reduce_##extreme(                                                         \
-        cohort::condition(mask, pack, reduction_identity<T>::extreme()));                    \
+    constexpr T identity = reduction_identity<T>::extreme();                                 \
+    if (cohort::none_of(mask)) return identity;                                              \
+    return cohort::reduce_##extreme(cohort::condition(mask, pack, identity));                \
   }
 COHORT_REDUCE_EXTREME(min)
 COHORT_REDUCE_EXTREME(max)
