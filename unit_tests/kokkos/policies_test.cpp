@@ -121,6 +121,30 @@ TYPED_TEST(OnATeam, RangesCoverTheirIndicesOnce) {
   }
 }
 
+using HostTeams = Kokkos::TeamPolicy<Kokkos::DefaultHostExecutionSpace>;
+
+/// Asks for one sum of bytes, and takes it partly as a team and partly as threads.
+struct SizesItsOwnScratch {
+  static std::size_t team_shmem_size(int threads) { return (1 + 8 * threads) * sizeof(int); }
+
+  void operator()(const HostTeams::member_type& team, int& errors) const {
+    auto* const shared = static_cast<int*>(team.team_scratch(0).get_shmem(sizeof(int)));
+    auto* const own = static_cast<int*>(team.thread_scratch(0).get_shmem(8 * sizeof(int)));
+    ASSERT_TRUE(shared != nullptr && own != nullptr);
+    if (team.team_rank() == 0) *shared = -1;
+    std::fill_n(own, 8, team.team_rank());
+    team.team_barrier();
+    errors += *shared != -1 || std::count(own, own + 8, team.team_rank()) != 8;
+  }
+};
+
+TEST(TeamShmemSize, ServesThreadsTooOnAHost) {
+  int errors = -1;
+  const int threads = std::min(3, Kokkos::DefaultHostExecutionSpace().concurrency());
+  Kokkos::parallel_reduce(HostTeams(1, threads), SizesItsOwnScratch(), errors);
+  EXPECT_EQ(errors, 0);
+}
+
 using Space = Kokkos::DefaultExecutionSpace;
 
 /// An order with state, in which the largest int does not come last.
