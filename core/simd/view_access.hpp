@@ -12,6 +12,13 @@
 #include <type_traits>
 #include <utility>
 
+// Without optimisation, each inlined access would keep stack of its own, more than an AMD GPU has.
+#ifdef __OPTIMIZE__
+#define COHORT_ACCESS_FUNCTION COHORT_FORCEINLINE_FUNCTION
+#else
+#define COHORT_ACCESS_FUNCTION COHORT_FUNCTION
+#endif
+
 namespace cohort {
 namespace detail::packs {
 
@@ -62,11 +69,11 @@ class Elements<View, std::index_sequence<R...>, Indices...> {
   COHORT_FORCEINLINE_FUNCTION explicit Elements(const View& view, const Indices&... indices)
       : view_(view), indices_{{indices}...} {}
 
-  COHORT_FORCEINLINE_FUNCTION decltype(auto) operator[](int lane) const {
+  COHORT_ACCESS_FUNCTION decltype(auto) operator[](int lane) const {
     return view_(packs::index_in_lane(field<R>(indices_), lane)...);
   }
 
-  COHORT_FORCEINLINE_FUNCTION Pack load() const {
+  COHORT_ACCESS_FUNCTION Pack load() const {
     if constexpr (always_adjacent) {
       return load_adjacent();
     } else {
@@ -78,7 +85,7 @@ class Elements<View, std::index_sequence<R...>, Indices...> {
   }
 
   /// Only after load(), which has checked the indices.
-  COHORT_FORCEINLINE_FUNCTION void store(const Pack& values) const {
+  COHORT_ACCESS_FUNCTION void store(const Pack& values) const {
     if constexpr (may_be_adjacent) {
       if (are_adjacent() && index().impl_is_full()) return values.copy_to(&(*this)[0]);
     }
@@ -89,7 +96,7 @@ class Elements<View, std::index_sequence<R...>, Indices...> {
     }
   }
 
-  COHORT_FORCEINLINE_FUNCTION void store(const Pack& values, const Mask& mask) const {
+  COHORT_ACCESS_FUNCTION void store(const Pack& values, const Mask& mask) const {
     if constexpr (may_be_adjacent) {
       if (are_adjacent()) return cohort::simd_partial_store(values, &(*this)[0], mask && active());
     }
@@ -190,7 +197,7 @@ class Reference : public Elements::Pack {
 
  private:
   template <class Update, class Value>
-  COHORT_FORCEINLINE_FUNCTION Pack assign(const Update& update, const Value& value) const {
+  COHORT_ACCESS_FUNCTION Pack assign(const Update& update, const Value& value) const {
     const Common<Pack, Value> operand(value);
     Common<Pack, Value> result(static_cast<const Pack&>(*this));
     update(result, operand);
@@ -233,7 +240,7 @@ class MaskedReference {
 
  private:
   template <class Update, class Operand>
-  COHORT_FORCEINLINE_FUNCTION void assign(const Update& update, const Operand& operand) const {
+  COHORT_ACCESS_FUNCTION void assign(const Update& update, const Operand& operand) const {
     const Elements& elements = target_.impl_elements;
     if constexpr (Elements::are_atomic) {
       elements.each_in(
@@ -249,6 +256,7 @@ class MaskedReference {
   Reference<Elements> target_;
 };
 #undef COHORT_EACH_ASSIGNMENT
+#undef COHORT_ACCESS_FUNCTION
 
 }  // namespace detail::packs
 
