@@ -48,6 +48,10 @@ using PolicyCounter =
 template <class T>
 concept Work = ExecutionPolicy<T> || IndexLike<T>;
 
+/// The same, or what vectorized() makes of it.
+template <class T>
+concept WorkOrPacks = Work<T> || (OverPacks<T> && !T::impl_is_nested);
+
 template <class Functor>
 auto space_of() {
   if constexpr (requires { typename Functor::execution_space; }) {

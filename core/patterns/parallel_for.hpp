@@ -29,8 +29,7 @@ void parallel_for(std::string_view label, const Work& work, const Functor& funct
   cohort::parallel_for(label, work.template impl_steps<Functor>(), work.impl_kernel(functor));
 }
 
-template <class Work, class Functor>
-  requires detail::Work<Work> || (detail::OverPacks<Work> && !Work::impl_is_nested)
+template <detail::WorkOrPacks Work, class Functor>
 void parallel_for(Work work, const Functor& functor) {
   cohort::parallel_for(std::string_view(), work, functor);
 }

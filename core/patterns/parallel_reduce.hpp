@@ -53,8 +53,7 @@ void parallel_reduce(std::string_view label, const Work& work, const Functor& fu
   detail::launch_reduction(label, steps, work.template impl_kernel<Arguments>(functor), reduction);
 }
 
-template <class Work, class Functor, class... Results>
-  requires detail::Work<Work> || (detail::OverPacks<Work> && !Work::impl_is_nested)
+template <detail::WorkOrPacks Work, class Functor, class... Results>
 void parallel_reduce(Work work, const Functor& functor, Results&&... results) {
   cohort::parallel_reduce(std::string_view(), work, functor, std::forward<Results>(results)...);
 }

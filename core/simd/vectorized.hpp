@@ -273,6 +273,12 @@ struct Vectorized {
 
   Work work;
 
+  /// The same packs over `other`.
+  template <class Other>
+  static Vectorized<Index, Other> impl_over(const Other& other) {
+    return {other};
+  }
+
   template <class Functor>
   auto impl_steps() const
     requires(!impl_is_nested)

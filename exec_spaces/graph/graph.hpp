@@ -93,23 +93,23 @@ class GraphNodeRef {
   /// A node of no graph, to be assigned later.
   GraphNodeRef() = default;
 
-  template <detail::Work Work, class Functor>
+  template <detail::WorkOrPacks Work, class Functor>
   GraphNodeRef then_parallel_for(std::string_view label, const Work& work,
                                  const Functor& functor) const {
     return add([&] { cohort::parallel_for(label, policy_for(work), functor); });
   }
-  template <detail::Work Work, class Functor>
+  template <detail::WorkOrPacks Work, class Functor>
   GraphNodeRef then_parallel_for(const Work& work, const Functor& functor) const {
     return then_parallel_for({}, work, functor);
   }
 
   /// Each result is a View that the space can reach, or a reducer on one.
-  template <detail::Work Work, class Functor, class... Results>
+  template <detail::WorkOrPacks Work, class Functor, class... Results>
   GraphNodeRef then_parallel_reduce(std::string_view label, const Work& work,
                                     const Functor& functor, Results&&... results) const {
     return add([&] { cohort::parallel_reduce(label, policy_for(work), functor, results...); });
   }
-  template <detail::Work Work, class Functor, class... Results>
+  template <detail::WorkOrPacks Work, class Functor, class... Results>
   GraphNodeRef then_parallel_reduce(const Work& work, const Functor& functor,
                                     Results&&... results) const {
     return then_parallel_reduce(std::string_view(), work, functor, results...);
@@ -223,6 +223,8 @@ class GraphNodeRef {
       static_assert(std::is_same_v<typename Work::execution_space, Space>,
                     "A node's policy must be for the execution space of its graph");
       return work;
+    } else if constexpr (detail::OverPacks<Work>) {
+      return work.impl_over(policy_for(work.work));
     } else {
       return RangePolicy<Space>(space_, 0, work);
     }

@@ -424,6 +424,31 @@ TEST_P(Sweep, CanBeNestedAndLong) {
   EXPECT_THAT(values_of(x), testing::Each(302));
 }
 
+TEST_P(Sweep, OverPacksCanBeANodeOfAGraph) {
+  using Index = cohort::simd_index<double>;
+  using Real = cohort::simd<double>;
+  const Line x("x", size);
+  const Total sum("sum");
+  const auto packs = cohort::vectorized<double>(size);
+  const auto count = [=](Index i) { x(i) += 1.0; };
+  const auto graph = cohort::create_graph(Space(), [&](const auto& root) {
+    root.then_parallel_for(packs, count)
+        .then_capture(Space(),
+                      [&](const Space& space) {
+                        cohort::sweep(space, 0, [&] {
+                          for (int step = 0; step != 2; ++step) {
+                            cohort::parallel_for(cohort::vectorized<double>(Range(0, size)), count);
+                          }
+                        });
+                      })
+        .then_parallel_reduce(packs, [=](Index i, Real& part) { part += x(i); }, sum);
+  });
+  graph.submit();
+  graph.submit();
+  cohort::fence();
+  EXPECT_EQ(sum(), 6.0 * size);
+}
+
 /// The passes for Jacobi steps on four threads, each with 1 MiB of its own cache and 8 MiB more.
 std::vector<host::Blocking> passes_for(int rows, int columns, int steps) {
   const cohort::ScopeGuard guard;
