@@ -323,7 +323,7 @@ class View<Data, Properties...> : public ViewTraits<Data, Properties...> {
     }
   }
   COHORT_FUNCTION bool is_allocated() const { return is_allocated_ || !tracker_.is_empty(); }
-  COHORT_FUNCTION int use_count() const { return tracker_.use_count(); }
+  COHORT_FUNCTION int use_count() const { return traits::is_managed ? tracker_.use_count() : 0; }
   std::string label() const { return tracker_.label(); }
 
   template <class... Shape>

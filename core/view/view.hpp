@@ -331,7 +331,7 @@ class View : public ViewTraits<Data, Properties...> {
   COHORT_FUNCTION constexpr bool is_allocated() const {
     return data_ != nullptr || !tracker_.is_empty();
   }
-  COHORT_FUNCTION int use_count() const { return tracker_.use_count(); }
+  COHORT_FUNCTION int use_count() const { return traits::is_managed ? tracker_.use_count() : 0; }
   std::string label() const { return tracker_.label(); }
 
   // mdspan's queries. Templates, so that an explicit instantiation of View needs no mdspan.

@@ -157,4 +157,11 @@ TEST(View, RefusesImpossibleExtentsAndStillWorks) {
   EXPECT_EQ((HostView<int**>("empty", 0, 1LL << 62).size()), 0U);
 }
 
+TEST(Unmanaged, CountsNoUses) {
+  const HostView<int*> owner("owner", 2);
+  const cohort::View<int*, cohort::HostSpace, cohort::MemoryUnmanaged> guest = owner;
+  EXPECT_EQ(guest.use_count(), 0);
+  EXPECT_EQ(owner.use_count(), 1);
+}
+
 }  // namespace
