@@ -17,6 +17,11 @@ die() {
   exit 1
 }
 
+# targets_of FOLDER: lists the targets of a build that Ninja makes.
+targets_of() {
+  ninja -C "$1" -t targets all | sed -n '/^cmake_/d; s/^\([a-z_]*\): phony$/\1/p'
+}
+
 # choose_stages 'NAME...' ARGUMENT...: sets `stages` to the arguments, or to every name if there are
 # none. Any other argument shows the comment at the top of the script.
 choose_stages() {
