@@ -219,32 +219,45 @@ TEST_P(Sweep, RandomChainsGiveTheSameBits) {
   }
 }
 
-/// Keeps each launch that has points, for a test to run in blocks of its own choice.
-struct Stages final : cohort::detail::Recorder {
-  void take_job(host::Instance& /*instance*/, std::string_view label, const host::Job& job,
-                bool /*waits*/) override {
-    if (job.points != 0) all.emplace_back(label, job);
+/// Runs each chain of launches that a sweep could take as one pass, in the blocks that it is given.
+struct Passes final : cohort::detail::Recorder {
+  Passes(int chain_reach, const host::Blocking& given) : reach(chain_reach), blocking(given) {}
+
+  void run() {
+    blocking.stages = all.size();
+    if (!all.empty()) host::run_pass(Space().impl_instance(), "pass", all, reach, blocking);
+    all.clear();
+  }
+
+  void take_job(host::Instance& instance, std::string_view label, const host::Job& job,
+                bool waits) override {
+    if (host::Stage::can_be(job)) {
+      all.emplace_back(label, job);
+    } else {
+      run();
+      host::enqueue(instance, label, job, waits);
+    }
   }
   void take_step(host::Instance&, std::string_view, host::Step) override { FAIL(); }
   void take_task(host::Instance&, std::function<void()>) override { FAIL(); }
   void take_owner(host::Instance&, const cohort::detail::Tracker&) override {}
   void expect_wait(std::string_view) override {}
 
+  int reach;
+  host::Blocking blocking;
   std::vector<host::Stage> all;
 };
 
 TEST_P(Sweep, AnyBlockingGivesTheSameBits) {
   for (unsigned seed = 0; seed != 40; ++seed) {
     const auto pass_over = [&](int indices) {
-      return [=](const Space& space, int reach, const std::function<void()>& launches) {
-        Stages stages;
-        stages.record(launches);
-        const host::Blocking blocking{.stages = stages.all.size(),
-                                      .block = 1 + indices / static_cast<int>(1 + seed % 13),
-                                      .grain = 64,
-                                      .is_shared = seed % 2 == 0,
-                                      .domain = {0, indices}};
-        host::run_pass(space.impl_instance(), "pass", stages.all, reach, blocking);
+      return [=](const Space& /*space*/, int reach, const std::function<void()>& launches) {
+        Passes passes(reach, {.block = 1 + indices / static_cast<int>(1 + seed % 13),
+                              .grain = 64,
+                              .is_shared = seed % 2 == 0,
+                              .domain = {0, indices}});
+        passes.record(launches);
+        passes.run();
       };
     };
     const auto [rows, columns] = shapes[seed % 5];

@@ -134,6 +134,16 @@ TEST(Speculation, VectorisesRootsGuardedDivisionsFloorFminAndFmax) {
   EXPECT_EQ(std::fetestexcept(trapped), FE_INVALID | FE_DIVBYZERO);
 }
 
+TEST(Speculation, VectorisesTheRowsOfAShortRange) {
+  const auto x = around_zero();
+  const Numbers<double> y("y", 4 * count);
+  std::feclearexcept(FE_ALL_EXCEPT);
+  cohort::parallel_for(cohort::RangePolicy<cohort::Serial>(0, 4), [=](int row) {
+    for (int i = 0; i != count; ++i) y(row * count + i) = guarded(x(i));
+  });
+  EXPECT_EQ(std::fetestexcept(trapped), FE_INVALID | FE_DIVBYZERO);
+}
+
 TEST(Speculation, VectorisesAKernelWithInnerLoopsAndASwitch) {
   constexpr int species = 18;
   const auto x = tabulate<double>(species * count, [](int i) { return i % 4; });
@@ -248,7 +258,8 @@ void expect_same_however_cut(const Run& run) {
   EXPECT_TRUE(run(std::type_identity<Policy<Space, Dynamic, Traits...>>()) == alone);
 }
 
-constexpr int sizes[] = {13, 61, 301, 512, 513, 601, 1003, 3001, 4097, 30'001};
+/// Shorter ranges are cut anywhere.
+constexpr int sizes[] = {513, 601, 1003, 3001, 4097, 30'001};
 
 template <class T>
 void expect_same_range(int size) {
@@ -270,7 +281,7 @@ TEST(SameBits, ARangeRoundsAlikeWhereverItIsCut) {
 }
 
 TEST(SameBits, ABoxRoundsAlikeWhereverItIsCut) {
-  for (const int side : {7, 13, 23, 37, 135, 183, 201, 223}) {
+  for (const int side : {23, 37, 135, 183, 201, 223}) {
     for (const int tile : {0, 5, 70}) {
       SCOPED_TRACE(testing::Message() << side << " in tiles of " << tile);
       const auto a = wave<double>(side * side);
@@ -289,7 +300,11 @@ TEST(SameBits, ABoxRoundsAlikeWhereverItIsCut) {
 }
 
 TEST(SameBits, ASumAndACountRoundAlikeWhereverTheyAreCut) {
-  for (const int size : sizes) {
+  std::vector<int> lengths(std::begin(sizes), std::end(sizes));
+#ifndef __AVX512F__  // With masks, g++ fuses across branches even without speculation.
+  lengths.insert(lengths.end(), {13, 61, 301, 512});
+#endif
+  for (const int size : lengths) {
     SCOPED_TRACE(size);
     const auto a = wave<double>(size);
     const auto unfused = tabulate<double>(size, [&](int i) {

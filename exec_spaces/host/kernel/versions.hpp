@@ -6,24 +6,14 @@
 #include <cohort/exec_spaces/host/kernel/job.hpp>
 
 // g++ fuses multiplies and adds after it has turned branches into selections. So a point may round
-// differently in a vector and in the loop's scalar remainder. Two things hide that: the plain
-// version keeps its branches, and the speculative one is given runs of whole vectors (see
-// Versions::vector_points). clang fuses first, and needs neither.
+// differently in a vector and in the loop's scalar remainder. So a loop is given runs of whole
+// vectors; see Versions::vector_points. clang fuses first, and needs no such care.
 #if defined(__clang__) || !defined(__FP_FAST_FMA)
 #define COHORT_VECTOR_POINTS 1
 #elif defined(__AVX512F__)
 #define COHORT_VECTOR_POINTS 8
 #else
 #define COHORT_VECTOR_POINTS 4
-#endif
-
-/// Goes before a driver's loop, which is the plain version. It seldom runs for long, so it is not
-/// copied for each value of a run-time switch.
-#if COHORT_CAN_SPECULATE && !defined(__clang__) && !defined(__NO_TRAPPING_MATH__)
-#define COHORT_KERNEL_LOOP \
-  COHORT_OPTIMIZE("no-tree-loop-if-convert", "no-unswitch-loops") COHORT_INLINE_KERNEL
-#else
-#define COHORT_KERNEL_LOOP COHORT_VECTORIZE_AT_O2 COHORT_INLINE_KERNEL
 #endif
 
 namespace cohort::detail::host {

@@ -67,9 +67,6 @@ std::uint64_t leaf_of(const Job& job, std::uint64_t group) {
   return leaf * leaves <= points + points / 9 || leaf == step ? leaf : leaf - step;
 }
 
-/// A range or box up to this long is cut anywhere, because short ranges have costly points.
-constexpr std::uint64_t cut_anywhere = 512;
-
 /// Where each point is a unit, decides where the points may be cut.
 /// Cuts between whole vectors keep each point in a vector, or in a loop's remainder, whatever the
 /// number of threads. Coarser ones, as far as they leave the threads even, spare remainders and
@@ -79,8 +76,10 @@ void plan_cuts(const Job& job, Plan& plan) {
   constexpr int coarsest_bits = 6;
   if (job.team_size != 0) return;
   auto least = static_cast<unsigned>(job.code->work.vector_points);
-  if (job.points <= cut_anywhere) {
-    if (least != 1) plan.may_speculate = 0;
+  if (is_cut_within_vectors(job)) {
+    // A short loop is often one over rows, whose inner loops gain from speculation. A reduction
+    // gives that up for the same bits.
+    plan.may_speculate = job.code->pattern == Pattern::for_each;
     least = 1;
   }
   const int even_bits =

@@ -16,6 +16,14 @@ namespace cohort::detail::host {
 
 inline std::uint64_t divide_up(std::uint64_t a, std::uint64_t b) { return (a + b - 1) / b; }
 
+/// A range or box up to this long is cut anywhere, because short ranges have costly points.
+inline constexpr std::uint64_t cut_anywhere = 512;
+
+/// Whether the last bit of a point could depend on the cuts; see kernel/versions.hpp.
+inline bool is_cut_within_vectors(const Job& job) {
+  return job.points <= cut_anywhere && job.code->work.vector_points != 1;
+}
+
 /// Units cut into pieces of whole grains, whose numbers differ by one at most. A grain has
 /// 2^grain_bits units, or fewer at the end.
 class Pieces {

@@ -34,10 +34,12 @@ Allocations results_of(const Job& job) {
 
 }  // namespace
 
-/// A dynamic schedule says that equal shares of the indices would not be equal work.
+/// A dynamic schedule says that equal shares of the indices would not be equal work. A job
+/// that is cut within vectors keeps its bits only with the cuts of a separate launch.
 bool Stage::can_be(const Job& job) {
   const Axis axis = slowest_axis(job);
   if (own_launches != nullptr && own_launches->view().rank == 0) return false;
+  if (job.points > 1 && is_cut_within_vectors(job)) return false;
   return job.code->pattern != Pattern::scan && job.team_size == 0 && job.chunk == 0 &&
          job.points != 0 && axis.extent != 0 && axis.begin > -farthest_index &&
          axis.begin < farthest_index && axis.extent < farthest_index / job.pack_width;
