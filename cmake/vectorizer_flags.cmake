@@ -6,9 +6,10 @@ if(NOT COHORT_ENABLE_VECTORIZER_FLAGS OR NOT COHORT_ENABLE_VECTOR_MATH)
   return()
 endif()
 
+# A lattice has up to 27 directions, but a loop of 32 steps is usually meant to be a vector itself.
 # The last flag tells clang-tidy and clangd to ignore the others.
 set(gnu_flags
-  --param=max-completely-peel-times=32 --param=max-completely-peeled-insns=1200
+  --param=max-completely-peel-times=28 --param=max-completely-peeled-insns=1200
   --param=max-peel-branches=256 --param=max-unswitch-insns=1500
   --param=vect-max-version-for-alias-checks=1200 -Wno-unused-command-line-argument)
 target_compile_options(cohort INTERFACE "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:${gnu_flags}>")
