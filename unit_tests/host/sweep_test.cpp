@@ -285,10 +285,12 @@ void reverse_into(const Line& to, const Line& from) {
 }
 
 TEST_P(Sweep, ThinBlocksShowAReachThatIsTooSmall) {
+  // The broken promise would be a race between threads, unless the launches are separate.
+  const Space space = is_off() ? Space() : cohort::partition_space(Space(), 1, 99)[0];
   const Line x("x", size), y("y", size);
-  cohort::sweep(Space(), 0, [&] {
-    set_to_index(x);
-    cohort::parallel_for(Range(0, size - 1), [=](int i) { y(i) = x(i + 1); });
+  cohort::sweep(space, 0, [&] {
+    cohort::parallel_for(Range(space, 0, size), [=](int i) { x(i) = i; });
+    cohort::parallel_for(Range(space, 0, size - 1), [=](int i) { y(i) = x(i + 1); });
   });
   int stale = 0;
   for (int i = 0; i != size - 1; ++i) stale += y(i) != i + 1;
