@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(cohort VERSION 0.1.0 LANGUAGES CXX
+project(cohort VERSION 0.2.0 LANGUAGES CXX
         DESCRIPTION "Parallel loops for thread teams and GPUs")
 
 include(GNUInstallDirs)

@@ -22,7 +22,7 @@ get_property(package_code GLOBAL PROPERTY COHORT_PACKAGE_CODE)
 get_property(package_files GLOBAL PROPERTY COHORT_PACKAGE_FILES)
 set(staged ${PROJECT_BINARY_DIR}/package)
 configure_file(cmake/cohortConfig.cmake.in ${staged}/cohortConfig.cmake @ONLY)
-write_basic_package_version_file(${staged}/cohortConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(${staged}/cohortConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${staged}/cohortConfig.cmake ${staged}/cohortConfigVersion.cmake ${package_files}
         DESTINATION ${COHORT_PACKAGE_DIR})
 install(EXPORT cohort NAMESPACE cohort:: FILE cohortTargets.cmake DESTINATION ${COHORT_PACKAGE_DIR})
