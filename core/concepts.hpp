@@ -9,7 +9,8 @@
 
 namespace cohort {
 
-/// Each kind of type names itself in a member alias, so users' own types can join in.
+/// A type declares its kind with a member alias that names the type itself, such as
+/// `execution_space`. A program's own types can do the same.
 template <class T>
 concept ExecutionSpace = std::derived_from<std::remove_cv_t<T>, typename T::execution_space>;
 template <class T>
@@ -58,8 +59,9 @@ concept PackLike = requires { T::impl_is_pack; };
 template <class T>
 concept OverPacks = requires { T::impl_is_over_packs; };
 
-/// Whether kernels on `Execution` may touch `Memory`. A memory space answers through
-/// `reachable_from<Execution>`; one that does not is reached by spaces like its own.
+/// Whether kernels on `Execution` may touch `Memory`. A memory space can say so with
+/// `reachable_from<Execution>`. By default its own execution space may, and so may every host space
+/// if that is a host space too.
 template <class Execution, class Memory>
 constexpr bool reaches() {
   using Owner = typename Memory::execution_space;

@@ -23,8 +23,8 @@ struct Finder<Matches, Fallback, First, Rest...>
 template <template <class> class Matches, class Fallback, class... Types>
 using Find = typename Finder<Matches, Fallback, Types...>::type;
 
-/// `T`, looked into only once `Later` is known. Core names the default spaces through this,
-/// because it sees only their declarations.
+/// `T`, made to depend on `Later`, so that it need not be complete until a template is
+/// instantiated. Core needs this for the default spaces, of which it sees only declarations.
 template <class T, class... Later>
 using Deferred = typename std::conditional<sizeof...(Later) >= 0, T, void>::type;
 

@@ -36,8 +36,8 @@
 //                                  files that have device code
 //   COHORT_HOOK(statement)         is left out, unless the device has stand-ins
 //
-// A device without a compiler of its own names a header of stand-ins. That defines these macros,
-// the intrinsics that the branches call, and the functions of detail::hooks.
+// The emulator has no compiler of its own, so COHORT_DEVICE_STAND_INS names a header that defines
+// these macros, the intrinsics that the branches call, and the functions of detail::hooks.
 #if defined(COHORT_DEVICE_STAND_INS)
 #include COHORT_DEVICE_STAND_INS
 #else
@@ -55,7 +55,8 @@
 #define COHORT_HOOK(...)
 #endif
 
-// Goes before a template that host code also instantiates with functions that only the host has.
+// Goes before a host-device template that host code may instantiate with a host-only functor. It
+// turns off nvcc's complaint about that call.
 #if defined(__NVCC__)
 #define COHORT_MAY_CALL_HOST _Pragma("nv_exec_check_disable")
 #else

@@ -119,7 +119,7 @@ class Gate {
 void copy(Stream stream, void* to, const void* from, std::size_t bytes);
 void zero(Stream stream, void* address, std::size_t bytes);
 /// Sets a COHORT_DEVICE_VARIABLE(T*), unless its file has no code that this device can run. Returns
-/// false if the vendor has yet to hear of the file, whose static objects are then being made.
+/// false if the file is still being loaded, so that the vendor has not yet registered the variable.
 bool set_pointer(Stream stream, const void* variable, void* value);
 /// `function` runs once, and must make no vendor call. All streams may share the thread that runs
 /// it.

@@ -54,7 +54,7 @@ struct Session {
 
 }  // namespace
 
-/// Members that take a Session need it; the others take the lock themselves.
+/// A function that takes a Session needs the lock held. The others take the lock themselves.
 struct Pool::State {
   std::shared_ptr<const Source> current_source() {
     const Session session(mutex);
@@ -150,8 +150,9 @@ struct Pool::State {
     heap.give(block);
   }
 
-  /// If this runs out of memory, the block is still allocated. Returns whether more is now kept
-  /// from the program than may lie idle, and only waiting can free it.
+  /// Frees `pointer`, or holds it back if queued work may still use it. If this throws bad_alloc,
+  /// the block is still allocated. Returns true if the pool now holds back more than may lie idle,
+  /// and only waiting for the device can free that.
   bool release(void* pointer) {
     std::vector<Milestone> milestones;
     if (is_running()) milestones = pending_work();
@@ -161,8 +162,9 @@ struct Pool::State {
     // Among many blocks each record is a cache miss, and these two need not wait for each other.
     __builtin_prefetch(block.below);
     __builtin_prefetch(block.above);
-    // A task's own temporary does not wait for the tasks that were there before it, such as that
-    // very task. Otherwise a long one, like a partition_master function, could reuse nothing.
+    // A block that a queued task allocated cannot be used by work that was submitted before it,
+    // which includes that task. Without this rule a long task, such as a partition_master function,
+    // could never reuse its temporaries.
     if (block.stamp != 0) {
       std::erase_if(milestones, [&](const Milestone& milestone) {
         return milestone.stamp != 0 && milestone.stamp < block.stamp;
@@ -182,7 +184,8 @@ struct Pool::State {
     return has_foreign_work && held_bytes > source->idle_limit(swing, most_idle);
   }
 
-  /// A block waits for all the work that those before it do, so only the oldest needs a look.
+  /// Frees the held blocks whose work has finished. They become due in the order that they were
+  /// held, so this stops at the first that is not.
   void reclaim(Session& session) {
     while (!held.empty() && held.front().is_due()) {
       held_bytes -= held.front().block->size;
@@ -199,7 +202,8 @@ struct Pool::State {
 
   /// How much may be held before a request for `bytes` waits for it rather than grow the pool.
   std::size_t held_limit(const Source& from, std::size_t bytes) {
-    // Only a wait frees such blocks, so one serves several temporaries, unless they are large.
+    // Device blocks are freed only by waiting for the device. Let several temporaries gather for
+    // each wait, unless they are large.
     if (from.upstream.add_foreign_work) {
       return std::clamp(16 * bytes, large_block_bytes / 2, std::max(bytes, usual_idle_bytes / 2));
     }
@@ -313,7 +317,7 @@ void* Pool::obtain(const char* label, std::size_t bytes) {
   const auto source = state_.current_source();
   if (!source) fail_not_running("allocate", label);
   if (state_.held_bytes != 0) {
-    pending_work();  // A stream learns only here how far it has got.
+    pending_work();  // This also asks each stream how far it has got.
     if (void* pointer = state_.reuse(label, bytes)) return pointer;
   }
   if (const std::size_t limit = state_.held_limit(*source, bytes); state_.held_bytes >= limit) {

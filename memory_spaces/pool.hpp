@@ -42,7 +42,7 @@ struct Upstream {
   std::function<void(void* pointer, std::size_t bytes, const char* label)> release;
   /// If not 0, `release` also takes part of an allocation, cut at multiples of this.
   std::size_t release_granule = 0;
-  /// The most that may lie idle, however often the program has wanted as much again.
+  /// The upper limit on idle memory, however much the program frees and allocates again.
   std::function<std::size_t(std::size_t bytes_in_use)> most_idle = [](std::size_t bytes_in_use) {
     return usual_idle_bytes + bytes_in_use;
   };
@@ -54,8 +54,8 @@ struct Upstream {
   /// Optional: these see each allocation of large_block_bytes or more come and go.
   std::function<void(void* pointer, std::size_t bytes, std::string_view label)> begin_large;
   std::function<void(void* pointer, std::string_view label)> end_large;
-  /// Optional: appends the end of the work that may use the memory, but is in no queue of Cohort's.
-  /// Only waiting shows that it has been reached.
+  /// Optional: appends milestones for work that may use the memory but is in no queue of Cohort's,
+  /// such as the program's own streams. They are reached only when someone waits for them.
   std::function<void(std::vector<Milestone>&)> add_foreign_work;
 
   /// The sizes to use where the settings give none. `grow_bytes` of 0 means the initial size.
@@ -66,7 +66,8 @@ struct Upstream {
   /// Caps the sizes that the settings give, which users choose with a GPU's memory in mind.
   std::size_t most_chosen_bytes = ~std::size_t{0};
 
-  /// Whether the host can address it, and only the pool can have AddressSanitizer guard it.
+  /// Whether the host can address the memory. AddressSanitizer does not track it, so the pool
+  /// poisons the unused parts itself.
   bool host_accessible = false;
   /// Whether to pad arrays so that they do not collide in a CPU's caches.
   bool staggers_arrays = false;

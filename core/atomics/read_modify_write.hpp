@@ -144,7 +144,7 @@ COHORT_FORCEINLINE_FUNCTION T apply_to_word(volatile T* address, T value) {
 template <class Op, class T, class Operand>
 COHORT_FORCEINLINE_FUNCTION T apply_by_update(volatile T* address, const Operand& value) {
   if constexpr (!OneOf<Op, AtomicMin, AtomicMax>) {
-    // Otherwise the line comes twice: shared for the load, then owned for the exchange.
+    // Without this, the cache line is fetched twice: once to read, and once to write.
     COHORT_IF_ON_HOST((__builtin_prefetch(const_cast<T*>(address), 1);))
   } else if constexpr (LockFree<T>) {
     // Most candidates lose, which a load shows while the line stays shared.

@@ -14,7 +14,8 @@ namespace cohort::detail {
 /// Whether any floating-point exception raises a signal on this thread.
 bool traps_are_on() noexcept;
 
-/// Returns true, which a compiler knows only where an earlier call has been tested.
+/// Always returns true, but the compiler cannot see that. The speculative version tests it once, so
+/// only in code inlined there does the compiler know the result of a second call.
 __attribute__((const)) bool speculation_witness() noexcept;
 
 }  // namespace cohort::detail

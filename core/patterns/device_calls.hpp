@@ -39,7 +39,8 @@ COHORT_FORCEINLINE_FUNCTION decltype(auto) called_on(const Functor& functor) {
   }
 }
 
-/// Never runs. It makes the calls that a reduction with `Rules` makes in host-device code.
+/// Is compiled but never run. It calls each function of `Rules` that a reduction would, so that
+/// nvcc rejects any that lacks COHORT_FUNCTION.
 template <class Tag, class Rules, class Value, class Argument, class ConstArgument>
 COHORT_DEVICE_ONLY void call_every_rule([[maybe_unused]] const Rules& rules, Value* raw,
                                         [[maybe_unused]] Argument value,

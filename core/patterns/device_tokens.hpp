@@ -18,7 +18,8 @@ namespace cohort::detail {
 /// launch looks at it after copying its functor.
 extern constinit thread_local int smallest_token_copied;
 
-/// The size of a token, which notes each copy of itself there.
+/// The size of a token. Copying it updates smallest_token_copied, which is how a launch learns that
+/// its functor holds a token.
 struct TokenSize {
   COHORT_FUNCTION explicit TokenSize(int size) : value(size) {}
   COHORT_FUNCTION TokenSize(const TokenSize& other) : value(other.value) {

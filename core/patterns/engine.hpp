@@ -5,8 +5,8 @@
 // runs_on_host; static name() and backend(); and fence(label), concurrency(), wait_for(other),
 // impl_instance_id() and operator==.
 //
-// Its engine has these static functions. Each works in the order of the instance that it is given
-// or that the policy names, and copies whatever it needs after it returns.
+// Its engine has these static functions. Each queues its work on the instance that it is given, or
+// that the policy names. Whatever the work needs after the call has returned, the engine copies.
 //
 //   for_each(label, policy, functor)              RangePolicy, MDRangePolicy or TeamPolicy
 //   reduce(label, policy, functor, reduction)     the same; see reduction.hpp

@@ -10,7 +10,8 @@
 
 namespace cohort::detail {
 
-/// An adapter (see reduction.hpp) around `Narrow`, whose kernel starts each term from zero.
+/// An adapter (see reduction.hpp) around `Narrow`, which sums halves. The kernel adds each term to
+/// a half that is zero, and this adds that half to a float.
 template <class Narrow>
 struct HalfSum {
   using Term = typename Narrow::value_type;

@@ -33,7 +33,7 @@ struct Tagged {
   }
 };
 
-/// Made from a functor with braces, this is called without the work tag.
+/// `Untagged<Tag, Functor>{functor}` can be called without the work tag, which it supplies.
 template <class Tag, class Functor>
 using Untagged = std::conditional_t<std::is_void_v<Tag>, const Functor&, Tagged<Tag, Functor>>;
 
@@ -68,7 +68,7 @@ struct Signature<Functor, Tag, TypeList<Tail...>, Indices...> {
     }
   }
 
-  // Braces forbid narrowing.
+  // Whether it takes them without narrowing, which the braces forbid.
   static constexpr bool fits() {
     if constexpr (hides_signature<Functor>) {
       return true;
@@ -90,7 +90,8 @@ struct CounterChoice<Index, Functor, Tag, Tail, std::index_sequence<R...>> {
   template <class Candidate>
   using With = Signature<Functor, Tag, Tail, Each<R, Candidate>...>;
 
-  /// Such a kernel also takes 32 bits, which would cut a long range short.
+  /// A kernel that takes an unsigned 64-bit index would accept a 32-bit one too, but counting in
+  /// that would cut a long range short.
   static constexpr bool takes_wide_unsigned() {
     if constexpr (sizeof(Index) == sizeof(std::uint64_t)) return With<std::uint64_t>::fits();
     return false;

@@ -59,8 +59,8 @@ struct Lanes {
   }
 
  private:
-  /// What `Lane` would hold once `Count` lanes were halved to `Left`. This stores nothing, so the
-  /// lanes of a sum stay in registers.
+  /// The value that `Lane` would have if halve() were repeated until `Left` of `Count` lanes
+  /// remained. This stores nothing, so the lanes of a sum stay in registers.
   template <int Lane, int Left, int Count, class Functor>
   COHORT_FORCEINLINE_FUNCTION Value halved(const Adapter& reduction, const Functor& functor) const {
     if constexpr (Left == Count) {

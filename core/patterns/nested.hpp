@@ -76,7 +76,8 @@ struct Group {
   }
 };
 
-/// A kernel that takes `unsigned` is not counted in that if its range may start below 0.
+/// Walks a nested range in the index type that the kernel takes, unless that is unsigned and the
+/// range may start below 0.
 template <class Range, class Functor, class Tail = TypeList<>,
           class Index = Counter<typename Range::index_type, Range::rank, Functor, void, Tail>>
 using NestedRows = Rows<std::conditional_t<Range::may_be_negative && std::is_unsigned_v<Index>,

@@ -17,7 +17,7 @@ enum class Grouping {
   ordered,  ///< Nothing is known beyond associativity.
 };
 
-/// A value too large to make one for each term, or for each lane.
+/// Whether a value is too large to construct afresh for each term, or to keep in each lane.
 template <class T>
 inline constexpr bool is_bulky = sizeof(T) > 512;
 

@@ -1,5 +1,6 @@
-// Every form of reduction as one adapter, which is all that the engines know. A value is count()
-// elements of value_type in a row, passed as a pointer to the first.
+// An adapter gives every form of reduction (a variable, a View, a reducer, an array or several
+// results) the one interface below, which is all that the engines use. A value is count()
+// consecutive elements of value_type, passed as a pointer to the first.
 //
 //   init(functor, value)                    constructs the identity in raw memory
 //   start_term(functor, term, current)      the same, or a copy if joining that changes nothing
@@ -26,7 +27,8 @@
 namespace cohort::detail {
 
 /// Calls `rules.name(...)`, with the work tag in front if it takes one, and tells whether that
-/// function exists. One that would take its value by copy is some other function of that name.
+/// function exists. A function of that name which takes its value by copy could not change it, so
+/// it does not count.
 #define COHORT_OPTIONAL_RULE(name)                                                             \
   template <class Rules, class Value, class... Args>                                           \
   concept takes_##name = requires(const Rules& rules, Value value, Args... args) {             \
@@ -287,7 +289,8 @@ struct Accumulate {
   }
 };
 
-/// A visitor for each_result, where the results are within reach.
+/// A visitor for each_result that stores the results directly. The caller must be able to reach
+/// their memory.
 struct StoreResult {
   template <class T, class Memory>
   COHORT_FORCEINLINE_FUNCTION void operator()(T* to, const T* from, std::size_t count,

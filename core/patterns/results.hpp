@@ -100,7 +100,7 @@ COHORT_FORCEINLINE_FUNCTION auto reduction_into([[maybe_unused]] const Functor& 
   }
 }
 
-/// The adapter of a scan, which works in the kernel's own value types.
+/// The adapter for `results`, in the kernel's own value types. Scans use it as it is.
 template <class Tag, class Functor, class... Results>
 COHORT_FORCEINLINE_FUNCTION auto make_adapter(const Functor& functor, Results&&... results) {
   using Own = RulesOfFunctor<Functor>;
@@ -117,7 +117,7 @@ COHORT_FORCEINLINE_FUNCTION auto make_adapter(const Functor& functor, Results&&.
   }
 }
 
-/// The adapter of a reduction.
+/// The adapter of a reduction: as make_adapter(), but a sum of halves is kept in a float.
 template <class Tag, class Functor, class... Results>
 COHORT_FORCEINLINE_FUNCTION auto make_reduction(const Functor& functor, Results&&... results) {
   using Adapter = decltype(detail::make_adapter<Tag>(functor, static_cast<Results&&>(results)...));

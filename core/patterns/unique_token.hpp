@@ -19,9 +19,9 @@ enum class UniqueTokenScope {
 
 namespace detail {
 
-/// The base of an object that gives each rank of a host kernel something of its own. Kernels that
-/// run at once have the same ranks, so a graph runs those that hold one in turn, and a sweep
-/// runs them apart.
+/// The base of an object that keeps state for each rank of a host kernel, such as a token or a
+/// random pool. Two kernels that ran at once would share that state. So a graph runs the kernels
+/// that hold one in turn, and a sweep does not interleave them with others.
 struct RankBound {
   RankBound() = default;
   COHORT_FUNCTION RankBound(const RankBound& /*other*/) noexcept {
@@ -31,7 +31,8 @@ struct RankBound {
   ~RankBound() = default;
 };
 
-/// A UniqueToken's values on the host. Where a thread's rank will do, there are no flags.
+/// A UniqueToken's values on the host. If there is a value for each rank of one instance, the rank
+/// is the value. Otherwise a flag for each value says whether it is taken.
 template <class Space, UniqueTokenScope Scope>
 class HostTokens : RankBound {
  public:
@@ -46,7 +47,8 @@ class HostTokens : RankBound {
 
   COHORT_FUNCTION int acquire() const {
     unsigned index = Space::engine::thread_index();
-    // Partitions then start from different values, so who gets which is no race.
+    // Each partition starts its search at a different value, so the result does not depend on
+    // timing.
     if constexpr (Scope == UniqueTokenScope::Global) {
       COHORT_IF_ON_HOST((index = whole_rank(rank_key);))
     }

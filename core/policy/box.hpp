@@ -48,8 +48,9 @@ void require_fit([[maybe_unused]] Axis axis) {
   }
 }
 
-/// Whether a loop must end on `!=`. A 64-bit index wraps round in a range that starts below 0; a
-/// narrow unsigned one vectorises only if `<` shows that it cannot.
+/// Whether a loop must end on `!=` rather than `<`. An unsigned 64-bit index wraps round in a range
+/// that starts below 0, so it needs `!=`. A narrower one gets `<`, without which the compiler would
+/// not vectorise it.
 template <class Index>
 inline constexpr bool may_wrap = sizeof(Index) >= sizeof(std::int64_t);
 

@@ -88,7 +88,8 @@ class MDRangePolicy : public detail::PolicyBase<MDRangePolicy<Properties...>, Pr
 
   MDRangePolicy() = default;
 
-  /// A template, so that it loses to the next where a corner of {0, 0} could be a device's stream.
+  /// With a device space, the corner {0, 0} also converts to an instance on a null stream. This
+  /// constructor is a template so that overload resolution then prefers the next one.
   template <class = void>
   MDRangePolicy(const execution_space& space, const detail::Corner<rank>& lower,
                 const detail::Corner<rank>& upper, const detail::Corner<rank, true>& tile = {})

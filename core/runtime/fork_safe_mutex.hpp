@@ -5,8 +5,9 @@
 
 namespace cohort::detail {
 
-/// fork() waits until no thread holds it, so the child finds it unlocked and its data whole. It
-/// must never be destroyed, and its holder may take only older ones of its kind.
+/// fork() waits until no thread holds it, so the child finds it unlocked and its data consistent.
+/// It must never be destroyed. fork() locks all of them from the newest to the oldest, so a thread
+/// that holds one may lock only those that were constructed before it.
 class ForkSafeMutex : public std::mutex {
  public:
   ForkSafeMutex();
@@ -20,8 +21,8 @@ class ForkSafeMutex : public std::mutex {
 
 extern constinit unsigned forks_so_far;
 
-/// Rises in a forked child, once any ForkSafeMutex exists. What was recorded under another value
-/// belongs to an ancestor.
+/// A number that rises in each forked child, provided that some ForkSafeMutex exists. An object
+/// that stored another value was made by an ancestor of this process.
 inline unsigned fork_generation() { return forks_so_far; }
 
 }  // namespace cohort::detail

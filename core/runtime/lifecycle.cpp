@@ -141,8 +141,9 @@ void tear_down(Failures& failures) {
   static_cast<Callbacks&>(state().parsed.values) = {};
 }
 
-/// The system blocks a signal while its handler runs. The code that it interrupted may hold any
-/// lock, and will not go on until the handler returns.
+/// Guesses whether this thread is in a signal handler, from the fact that the system blocks a
+/// signal while its handler runs. A handler must wait for nothing: the code that it interrupted may
+/// hold any lock.
 bool is_in_signal_handler() {
   sigset_t blocked;
   pthread_sigmask(SIG_SETMASK, nullptr, &blocked);
@@ -172,7 +173,8 @@ bool queues_drain_within(std::chrono::seconds patience) {
 /// stops nothing: a later handler or destructor may still launch kernels, or call finalize().
 void drain_at_exit() {
   if (!is_running() || inside_kernel || inside_queue || is_in_signal_handler()) return;
-  // Any other thread may be a watchdog, which exits because the work will never end.
+  // Only the main thread, or the one that started the run, waits without limit. Any other may be a
+  // watchdog that exits because the work will never end.
   const bool is_in_charge = gettid() == getpid() || std::this_thread::get_id() == state().starter;
   Failures failures;
   failures.attempt("work still queued", [&] {
@@ -184,7 +186,7 @@ void drain_at_exit() {
 void start_up(ParsedSettings parsed) {
   State& self = state();
   [[maybe_unused]] static const int once = [] {
-    stacks();  // Tearing down must not need memory for them.
+    stacks();  // Allocates them now, so that teardown need not.
     pin_module(&running);
     return std::atexit(drain_at_exit);
   }();
@@ -310,7 +312,8 @@ void initialize(int& argc, char* argv[]) {
 void initialize(const InitializationSettings& settings) { detail::join(settings, {}); }
 
 void finalize() {
-  // Such as from atexit(). The launch that the signal interrupted can be neither ended nor awaited.
+  // A signal handler that calls exit() gets here through atexit(). The launch that the signal
+  // interrupted can be neither ended nor awaited, so nothing is torn down.
   if (detail::inside_kernel && detail::is_in_signal_handler()) return;
   detail::refuse_inside_parallel_region("finalize");
   detail::State& self = detail::state();

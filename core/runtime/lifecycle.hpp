@@ -63,8 +63,8 @@ namespace detail {
 
 extern bool running;
 
-/// True from the start of start-up until finalize() has run the hooks and drained the queues.
-/// Relaxed, because it publishes nothing: a program orders its own calls after its initialize().
+/// True from the start of start-up until finalize() has run the hooks and drained the queues. The
+/// load is relaxed, because a program must itself order its calls after its initialize().
 inline bool is_running() noexcept { return __atomic_load_n(&running, __ATOMIC_RELAXED); }
 
 [[noreturn]] __attribute__((cold)) void fail_not_running(const char* action,
@@ -75,15 +75,16 @@ inline void require_running(const char* action, std::string_view label) {
   if (!is_running()) fail_not_running(action, label);
 }
 
-/// Whatever starts, in initialize() or on first use, pushes the step that stops it. Safe from any
-/// thread. A forked child drops its parent's steps. `name` must outlive the run.
+/// Has finalize() call `step`, last in, first out. Each part of Cohort calls this when it starts,
+/// whether in initialize() or on first use. Safe from any thread. A forked child does not run its
+/// parent's steps. `name` must outlive the run.
 void push_teardown(const char* name, std::function<void()> step);
 
 /// Has finalize() call `release` after the hooks, once all work has finished.
 void push_release(std::function<void()> release);
 
-/// Waits, like fence(), but leaves errors for the next fence to throw. A kernel or task, which
-/// could wait for itself, does not wait.
+/// Waits, like fence(), but leaves errors for the next fence to throw. In a kernel or a queued task
+/// it returns at once, because it would wait for itself.
 void wait_quietly();
 
 /// Exit handlers run last in, first out, and a GPU's driver registers its own when it starts. Call

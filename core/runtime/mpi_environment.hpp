@@ -11,8 +11,9 @@ struct ProcessRank {
   int count = 1;
 };
 
-/// From the MPI environment: the variables that Open MPI, MPICH, MVAPICH, PALS, Flux and Slurm give
-/// each rank. Without one, {0, 1}. Where it has no count, that is the least that the rank allows.
+/// Both read the MPI environment: the variables that Open MPI, MPICH, MVAPICH, PALS, Flux and Slurm
+/// give each rank. Outside MPI they give {0, 1}. If the environment gives a rank but no count, the
+/// count is the rank plus one.
 ProcessRank local_rank();
 ProcessRank world_rank();
 

@@ -1,5 +1,5 @@
-// Tells a sweep which launches are Cohort's own. Their indices are not the program's, so its reach
-// says nothing about them, and they run apart.
+// Tells a sweep which launches are Cohort's own, such as those of a sort. The sweep's reach is a
+// promise about the program's indices, which these do not use, so it runs each of them by itself.
 #pragma once
 
 #include <cstddef>
@@ -7,7 +7,8 @@
 
 namespace cohort::detail {
 
-/// The shape of a View that a copy or a fill covers whole. Its indices are the program's.
+/// The shape of a View that a copy or a fill covers whole. Its indices are the program's, so a
+/// sweep can cut that copy or fill as it does a kernel.
 struct WholeView {
   std::uint16_t rank = 0;  ///< 0 if there is no such View.
   bool left_is_fastest = true;
@@ -15,13 +16,13 @@ struct WholeView {
   std::size_t elements = 0;
 };
 
-/// The innermost that lives on this thread, if any.
+/// The innermost OwnLaunches on this thread, or null.
 extern constinit thread_local const class OwnLaunches* own_launches;
 
 /// Marks the launches that this thread makes while it lives.
 class OwnLaunches {
  public:
-  /// `view` counts only in the outermost.
+  /// `view` is ignored inside another OwnLaunches: such a copy is only a step of an algorithm.
   explicit OwnLaunches(const WholeView& view = {})
       : outer_(own_launches), view_(outer_ == nullptr ? view : WholeView()) {
     own_launches = this;

@@ -19,9 +19,9 @@ struct Job;
 using Step = std::function<void(Instance&)>;
 }  // namespace host
 
-/// While one is the thread's `recorder`, it gets the calls of exec_spaces/host/enqueue.hpp in place
-/// of the instance. Recorders nest: during each call the enclosing one, if any, is the thread's
-/// again, so a recorder passes work on by making the same call itself.
+/// While the thread's `recorder` points at one, the calls of exec_spaces/host/enqueue.hpp go to it
+/// and not to the instance. Recorders nest. During each call below, `recorder` points at the
+/// enclosing one or is null, so a recorder passes work on by repeating the call that it received.
 class Recorder {
  public:
   Recorder() = default;
@@ -29,7 +29,7 @@ class Recorder {
   Recorder& operator=(const Recorder&) = delete;
   virtual ~Recorder() = default;
 
-  /// Calls `body`, whose work comes here.
+  /// Calls `body`, and takes the work that it sends.
   void record(const std::function<void()>& body) {
     enclosing_ = recorder;
     const Scope scope(this);

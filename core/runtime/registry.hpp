@@ -14,8 +14,9 @@
 
 namespace cohort::detail {
 
-/// An instance stops with its last handle or at finalize, whichever comes first. Its memory lasts
-/// as long as its handles. A forked child neither uses nor destroys those of its parent.
+/// An instance stops, and frees its threads or stream, when its last handle is destroyed or at
+/// finalize, whichever comes first. The object itself lasts as long as any handle. A forked child
+/// neither uses nor destroys the instances of its parent.
 class SpaceInstance : public Queue {
  public:
   static constexpr std::uint32_t default_number = 1;
@@ -27,7 +28,8 @@ class SpaceInstance : public Queue {
 
   /// False in a forked child.
   bool is_ours() const { return generation_ == fork_generation(); }
-  /// Relaxed: a program orders its own calls after finalize().
+  /// False once it has stopped, and in a forked child. The load is relaxed, because a program must
+  /// itself order its calls after finalize().
   bool is_usable() const { return is_ours() && !has_stopped_.load(std::memory_order_relaxed); }
   /// Throws unless is_usable(). `space` is the name of the execution space.
   void require_usable(const char* space) const {
@@ -37,8 +39,9 @@ class SpaceInstance : public Queue {
   /// Calls drain_and_free() once, and leaves the list of queues.
   void stop() noexcept;
 
-  /// Whether the calling thread can wait for this instance's work. If its last handle goes where
-  /// that is not so, it is closed, and stopped at some time after has_drained() has come true.
+  /// Whether the calling thread can wait for this instance's work without deadlock. If the last
+  /// handle is destroyed on a thread that cannot, the registry only calls close(), and stops the
+  /// instance later, once has_drained().
   virtual bool may_wait_here() const = 0;
   /// Says that no more work will come. It must not wait.
   virtual void close() noexcept {}
@@ -71,12 +74,13 @@ class Registry {
   /// set one. Returns the default.
   SpaceInstance& set_default(const std::shared_ptr<SpaceInstance>& instance, const char* step);
 
-  /// Adds any other instance, and returns the count that its handles share. The first of each
-  /// `group`, such as a device, pushes the teardown step `step`, which stops the whole group.
+  /// Adds an instance other than the default, and returns the reference count that its handles
+  /// share. The first instance of each `group`, such as a device, pushes the teardown step `step`,
+  /// which stops the whole group.
   Tracker add(const std::shared_ptr<SpaceInstance>& instance, const char* step, int group = 0);
 
-  /// Stops the instances that lost their last handle where they could not be waited for, and have
-  /// drained since.
+  /// Stops the instances that were only closed (see may_wait_here), if their work has since
+  /// finished.
   void stop_drained();
 
  private:

@@ -28,7 +28,8 @@ struct Rule {
   bool is_switch = false;  ///< Its flag may stand alone, meaning "on".
   int low = 0, high = 4095, step = 1;
   std::vector<std::string> words = {};  ///< If there are any, no other text will do.
-  /// Set for the names of files, where "off" means none: what "on" means, or empty to refuse it.
+  /// Set if the value is a file name. Then "off" means no file, and "on" means this name. If this
+  /// is empty, "on" is refused.
   std::optional<std::string> file_when_on = {};
 };
 
@@ -206,8 +207,8 @@ const Row* nearest_row(std::string_view key) {
   return nearest;
 }
 
-/// Only names near to ours count. Builds, module files and programs have COHORT_ variables of
-/// their own, such as COHORT_ENABLE_THREADS and COHORT_ROOT.
+/// Warns only of names that are close to a setting's. Builds, module files and programs have
+/// COHORT_ variables of their own, such as COHORT_ENABLE_THREADS and COHORT_ROOT.
 void warn_of_misspelt_variables(ParsedSettings& parsed) {
   constexpr std::string_view prefix = "cohort-";
   for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
@@ -301,7 +302,8 @@ std::size_t read_flag(ParsedSettings& parsed, std::span<char* const> arguments) 
   return 2;
 }
 
-/// Valgrind's other tools measure a program, and should see it as it really runs.
+/// Whether AddressSanitizer or Memcheck is watching. Valgrind's other tools do not count: they
+/// measure a program, and should see it with its pools.
 bool has_memory_checker() {
   const char* const preloaded = std::getenv("LD_PRELOAD");
   return __asan_init != nullptr ||

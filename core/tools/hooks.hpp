@@ -16,7 +16,7 @@ inline bool tools_attached() noexcept {
   return __builtin_expect(__atomic_load_n(&any_tool, __ATOMIC_RELAXED), false);
 }
 
-/// Those up to `fence` are spanned by a scope.
+/// Kernels, copies and fences come first: an EventScope begins and ends those.
 enum class EventKind {
   parallel_for,
   parallel_reduce,
@@ -54,7 +54,7 @@ std::uint32_t tool_device_id(const Space& space) {
   return type << device_type_shift | space.impl_instance_id() % (1U << device_type_shift);
 }
 
-// Events nest on each thread, so their state is kept out of line, on a stack.
+// Each thread keeps its open events on a stack in the library, so a scope needs only a flag.
 
 /// Returns the id that the callbacks gave the event, or 0.
 std::uint64_t begin_event(EventKind kind, std::string_view name, std::uint32_t device_id = 0);

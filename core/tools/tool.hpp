@@ -13,8 +13,8 @@ namespace cohort::detail {
 
 const char* name_of(EventKind kind);
 
-/// Each tool has its own place, and sees an event begin before those that follow it here. The last
-/// three are told when events ran.
+/// One slot for each kind of tool. Tools are told that an event begins in this order. The last
+/// three are also told when it ran.
 enum class ToolSlot { callbacks, vendor, trace, profile, advisor };
 inline constexpr std::size_t tool_slots = 5;
 
@@ -44,7 +44,8 @@ struct Event {
   std::array<std::optional<Token>, tool_slots> tokens;  ///< From the tools that saw it begin.
   unsigned epoch = 0;
   std::int64_t began_at = 0;
-  /// Of the launches that are events of their own inside it, as when it sets a sweep going.
+  /// The time spent in other launches during this event, as when it makes a sweep run what it has
+  /// recorded. The profile subtracts it.
   std::int64_t inner_time = 0;
   Event* outer = nullptr;  ///< The next of the events that are open on its thread.
 };
@@ -88,7 +89,8 @@ void run_sampled(const Event& event, const std::function<void()>& share);
 using DeferredRun = std::function<void(const std::function<void()>& work)>;
 DeferredRun defer_run(std::uint32_t device_id);
 
-/// Ends the regions and timers left open on this thread, and disowns those of other threads.
+/// Ends the regions and timers left open on this thread. Those of other threads are dropped without
+/// telling the tools.
 void end_open_events();
 
 /// For events that need not nest, and that their owner keeps.

@@ -26,7 +26,7 @@ struct ConstructElement {
   COHORT_FUNCTION void operator()(std::size_t i) const { ::new (data + i) T(); }
 };
 
-/// Without the annotation, since `T` may be a type that no device can construct.
+/// ConstructElement without COHORT_FUNCTION, since `T` may be a type that no device can construct.
 template <class T>
 struct ConstructOnHost {
   T* data;
@@ -39,8 +39,8 @@ struct DestroyElement {
   COHORT_FUNCTION void operator()(std::size_t i) const { data[i].~T(); }
 };
 
-/// Waits for the work that every device has now. False where that is impossible: inside a device's
-/// host task, or a capture.
+/// Waits for the work that has been sent to every device. Returns false where that is impossible:
+/// inside a device's host task, or a capture.
 bool wait_for_devices() noexcept;
 
 /// Keeps `release` for release_postponed(), which the next allocation calls, or else finalize().
@@ -103,8 +103,8 @@ class Allocation final : public SharedAllocation {
   void* block_ = nullptr;
 };
 
-// A pool aligns to 64 bytes, and any other space as malloc does. A stricter type finds its place in
-// a larger block.
+// A pool aligns to 64 bytes, and any other space as malloc does. For a type that needs more, the
+// block is made larger and the elements start part of the way in.
 template <class Memory>
 Allocation<Memory>::Allocation(std::string_view name, const Memory& memory, std::size_t size,
                                std::size_t alignment)
@@ -121,8 +121,9 @@ Allocation<Memory>::Allocation(std::string_view name, const Memory& memory, std:
   }
 }
 
-// A device's kernels hold no references. A pool keeps a freed block from reuse until they have run,
-// but other memory spaces do not, and destructors run at once.
+// Device kernels do not keep their Views alive, so one may still be using this memory. A pool holds
+// the block back by itself. With another memory space, or with elements to destroy, this must wait
+// for the devices first, or else postpone the release.
 template <class Memory>
 Allocation<Memory>::~Allocation() {
   if (block_ == nullptr) return;
@@ -206,21 +207,22 @@ int gpu_named_by(const Given& options) {
     if (options.memory.impl_gpu() != any_gpu) return options.memory.impl_gpu();
   }
   if constexpr (requires { options.execution.device_id(); }) {
-    // A default instance often stands only for its type, so it moves no View off its GPU.
+    // Programs often pass a default instance just to name a space. So it does not override a GPU
+    // that was already chosen, such as that of a View being resized.
     const bool is_default = options.execution == typename Given::execution_type();
     if (!is_default || options.gpu == any_gpu) return options.execution.device_id();
   }
   return options.gpu;
 }
 
-/// `options`, with the GPU of `view` for memory that they do not place themselves.
+/// `options`, changed to allocate on the GPU of `view` unless they name a GPU themselves.
 template <class V, Options Given>
 Given beside(const V& view, Given options) {
   options.gpu = detail::gpu_of(view);
   return options;
 }
 
-/// Leaves the owner of the new block in `tracker`.
+/// Allocates a block as `options` say, and makes `tracker` its owner.
 template <class Memory, Options Given>
 Allocation<Memory>& allocate_block(const Given& options, std::size_t bytes, std::size_t alignment,
                                    Tracker& tracker) {

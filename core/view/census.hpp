@@ -17,7 +17,8 @@ class Census {
   Census& operator=(const Census&) = delete;
   ~Census();
 
-  /// In order, and only as many as there is room for: taking a reference cannot fail.
+  /// The allocations, in the order that they were met. Taking a reference must not throw, so the
+  /// list has a fixed size, and drops the rest once is_full().
   std::span<const SharedAllocation* const> found() const { return {found_.data(), count_}; }
   bool is_full() const { return count_ == found_.size(); }
 

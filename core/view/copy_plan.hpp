@@ -51,8 +51,9 @@ struct Repeated {
   COHORT_FORCEINLINE_FUNCTION const T& operator[](std::size_t /*offset*/) const { return value; }
 };
 
-/// The same outside the functor. Threads copy a functor to their stacks, and the Views in such a
-/// copy keep no counts, nor would the elements assigned from them.
+/// The same, with the value on the heap. Threads copy a functor to their stacks, where a large
+/// value may not fit. Views in that copy are not counted either, and nor would be the elements
+/// assigned from them.
 template <class T>
 struct RepeatedFromHeap {
   std::shared_ptr<const T> value;

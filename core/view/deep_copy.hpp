@@ -28,7 +28,7 @@ struct Side {
 
   T* data;
   Geometry geometry;
-  int gpu;  ///< The only one whose kernels are sure to reach it, or any_gpu.
+  int gpu;  ///< The GPU whose kernels must be used to reach it, or any_gpu.
   bool is_contiguous = true;
 };
 
@@ -97,8 +97,8 @@ void on_other_space(const Space& space, int gpu, const Work& work) {
   other.fence("cohort::deep_copy: after another space");
 }
 
-/// Calls `work(space)` if its type is `Able` and it runs on `gpu`. Otherwise another instance does
-/// the work, of the type `Other` if need be.
+/// Calls `work(space)` if `Able` says that its type can do the work, and it runs on `gpu`.
+/// Otherwise the work goes to another instance, which is of the type `Other` unless `Able`.
 template <bool Able, class Other, class Space, class Work>
 void on_able_space(const Space& space, int gpu, const Work& work) {
   if constexpr (!Able) {
@@ -121,7 +121,7 @@ void copy_elements(const Space& space, const To& to, const From& from) {
   });
 }
 
-/// A vendor copies between any two GPUs, whichever its stream is on.
+/// Copies raw bytes. Any GPU's stream will do, because a vendor copies between any two GPUs.
 template <class To, class From, class Space>
 void move_bytes(const Space& space, void* to, const void* from, std::size_t bytes) {
   constexpr bool able = std::is_same_v<Space, Mover<To, From>> || reaches_all<Space, To, From> ||
@@ -148,7 +148,8 @@ auto staging_for(const Space& /*space*/, const Like& like, std::size_t count, in
   return Side<T, Native, Like::rank>{data, packed_like(like.geometry), owner.gpu()};
 }
 
-/// Between memories that no kernel reaches both of, through a packed copy on each side.
+/// Copies where no kernel can reach both sides: packs the source, moves the bytes, and unpacks
+/// them.
 template <class Space, class To, class From>
 void copy_across(const Space& space, const To& to, const From& from, std::size_t count) {
   using T = typename To::value_type;
@@ -243,7 +244,9 @@ bool spans_meet(const To& to, const From& from) {
   return a - b < from.span() * sizeof(*from.data()) || b - a < to.span() * sizeof(*to.data());
 }
 
-/// For contiguous Views of one shape. A subview's indices need not be those of its memory.
+/// The shape that lets a sweep cut a copy or fill of contiguous Views. It is empty unless each View
+/// covers its whole allocation, since a subview's indices differ from those that kernels use for
+/// the same memory.
 template <class To, class... From>
 WholeView whole_view(const To& to, const From&... from) {
   constexpr bool is_left = std::is_same_v<typename To::array_layout, LayoutLeft>;

@@ -35,8 +35,9 @@ bool runs_on([[maybe_unused]] const Space& space, [[maybe_unused]] int gpu) {
   return true;
 }
 
-/// The default instance, if that runs on `gpu`. Otherwise a new one there, which keeps the order of
-/// the program: it starts after all earlier work, and finishes its own before it goes.
+/// The default instance, if that runs on `gpu`. Otherwise a new instance there. To keep the
+/// program's order, this first waits for all earlier work, and the new instance waits for its own
+/// when it is destroyed.
 template <class Space>
 Space instance_on([[maybe_unused]] int gpu) {
   if constexpr (!Space::runs_on_host) {

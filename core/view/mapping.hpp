@@ -10,7 +10,7 @@
 
 namespace cohort::detail {
 
-/// Extents and strides with nothing left to the type, for code that is compiled once.
+/// Extents and strides as run-time values, for code that is compiled once for all View types.
 struct Geometry {
   std::size_t rank = 0;
   std::size_t extents[max_rank] = {};
@@ -153,7 +153,7 @@ class Mapping<Layout, Extents, std::index_sequence<R...>> {
   /// The distance between the starts of two rows.
   COHORT_FUNCTION std::size_t pitch() const {
     if constexpr (can_be_pitched) {
-      // The stride of an extent of 1 means nothing, so the first longer one tells.
+      // A dimension of extent 1 may have any stride, so use the first dimension that is longer.
       std::size_t r = is_left ? 1 : rank - 2;
       while (r != slowest && extent(r) == 1) r = is_left ? r + 1 : r - 1;
       return stride(r);

@@ -19,7 +19,7 @@ concept MirrorOption = Options<T> || AnySpace<T> || std::is_same_v<T, WithoutIni
 template <class Source>
 struct Mirrored {
   using array_layout = typename Source::array_layout;
-  /// Whether it may be returned in place of a mirror.
+  /// Whether create_mirror_view may return the View itself.
   static constexpr bool stands_in = true;
 
   static array_layout layout_of(const Source& source) {
@@ -53,8 +53,8 @@ inline constexpr bool is_own_mirror =
     (Present<typename MirrorSpace<Given...>::type> ||
      !std::is_const_v<typename Source::value_type>);
 
-/// The GPU that an argument of a call for a mirror names, or any_gpu. A default instance names
-/// none, as it often stands only for its type.
+/// The GPU that an argument of create_mirror or its kin names, or any_gpu. A default instance names
+/// none, because programs often pass one just to name a space.
 template <class Given>
 int gpu_asked_by([[maybe_unused]] const Given& given) {
   if constexpr (Options<Given>) {

@@ -60,7 +60,8 @@ struct Offsets {
 
 }  // namespace
 
-// They share a byte if one counted from the start of `a` is one counted back from the end of `b`.
+// A shared byte lies at some offset from the start of `a`, and at some offset back from the end of
+// `b`. So the arrays overlap if two such offsets add up to the distance between those ends.
 bool may_overlap(const Footprint& a, const Footprint& b) {
   Offsets offsets;
   offsets.include(a);

@@ -20,8 +20,8 @@ template <class T>
 concept ReadOnlyNumber = false;
 #endif
 
-/// Whether a View with `Traits` reads that way. Scratch memory cannot be read so, and is no memory
-/// that a GPU allocates.
+/// Whether a View with `Traits` reads that way. Only device and managed memory can be read so, and
+/// those are the memory spaces that have impl_on_gpu().
 template <class Traits>
 inline constexpr bool loads_read_only =
     Traits::is_random_access && !Traits::memory_traits::is_atomic &&

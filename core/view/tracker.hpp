@@ -23,7 +23,7 @@ class SharedAllocation {
   virtual ~SharedAllocation();
 
   const std::string& label() const { return label_; }
-  /// Relaxed: only a report, which other threads may outdate at once.
+  /// The load is relaxed: other threads may change the count at any moment anyway.
   int use_count() const { return __atomic_load_n(&count_, __ATOMIC_RELAXED); }
   void retain() noexcept;
   void release() noexcept;
@@ -46,8 +46,8 @@ extern constinit thread_local bool borrowing;
 /// A counted or borrowed reference to a SharedAllocation. Copies of a borrowed reference are
 /// borrowed too, so kernels copy Views and take subviews without writing to a shared count.
 ///
-/// A move is a copy, so that no pointer beside a Tracker is left dangling. An owner that clears its
-/// pointers too moves with take().
+/// Moving a Tracker copies it, because its owner usually keeps a raw pointer too, which would
+/// dangle. An owner that also clears that pointer, as View does, moves with take().
 class Tracker {
  public:
   Tracker() = default;
@@ -111,9 +111,9 @@ class Tracker {
   std::uintptr_t bits_ = borrowed;
 };
 
-/// Keeps `owners` alive until `space` has done its present work, which has only their addresses.
-/// A device's work needs no such help: an allocation that it could touch waits for it. A
-/// graph, whose work is never done, keeps them in either case.
+/// Keeps `owners` alive until `space` has finished the work sent so far, for work that holds only
+/// raw pointers. A device instance needs no such help, because freeing memory waits for devices. A
+/// graph may run again at any time, so it keeps them on any space.
 template <class Space, class... Owners>
 void keep_alive(const Space& space, const Owners&... owners) {
   const bool may_queue =
@@ -121,7 +121,8 @@ void keep_alive(const Space& space, const Owners&... owners) {
   if (may_queue || recorder != nullptr) (Space::engine::keep_alive(space, owners), ...);
 }
 
-/// While this lives, the Views that this thread copies borrow. The originals must outlive them.
+/// While this lives, copies of Views on this thread are borrowed: they leave the reference count
+/// alone. The originals must outlive them.
 struct Borrowing {
   COHORT_ALWAYS_INLINE Borrowing() { borrowing = true; }
   COHORT_ALWAYS_INLINE ~Borrowing() { borrowing = false; }

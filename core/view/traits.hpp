@@ -122,7 +122,8 @@ struct ViewTraits {
   using device_type = Device<execution_space, memory_space>;
   using host_mirror_space = detail::HostMirrorSpace<
       std::conditional_t<(AnySpace<Properties> || ...), memory_space, Space>>;
-  /// The same, but a host execution space stays. A container there is then its own mirror.
+  /// As host_mirror_space, but a host execution space is kept, so that a container on it is its own
+  /// mirror.
   using impl_mirror_space = detail::HostMirrorSpace<Space>;
   using array_layout =
       detail::Find<detail::IsLayout, typename execution_space::array_layout, Properties...>;

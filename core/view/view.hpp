@@ -174,7 +174,7 @@ class View : public ViewTraits<Data, Properties...> {
     other.data_ = nullptr;
     other.map_ = map_type();
   }
-  /// By value, because the source may lie in the memory that this View lets go of.
+  /// Takes `other` by value, because it may be an element of the memory that this assignment frees.
   COHORT_FORCEINLINE_FUNCTION View& operator=(View other) noexcept {
     data_ = other.data_;
     map_ = other.map_;

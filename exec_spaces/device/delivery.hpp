@@ -56,7 +56,8 @@ struct Delivery {
 
   ResultSlot slot;
 
-  /// Called before each run of the kernel.
+  /// Reserves a slot in host memory if the device cannot reach some result. Call it before each
+  /// launch of the kernel.
   void expect(Submission& submission, const Adapter& reduction) {
     bool for_host = false;
     alignas(Value) static const char unread[sizeof(Value)] = {};
@@ -64,7 +65,8 @@ struct Delivery {
     if (for_host) slot = submission.result_slot(device::value_bytes(reduction));
   }
 
-  /// Called by one thread.
+  /// Stores the results that the device can reach, and sends the total to the host for the others.
+  /// One thread of the kernel calls it.
   COHORT_FORCEINLINE_FUNCTION void send(const Adapter& reduction, const Value* total) const {
     reduction.each_result(total, StoreWhere<Space, true>());
     if (slot.arrived == nullptr) return;

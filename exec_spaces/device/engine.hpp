@@ -106,7 +106,8 @@ struct Engine {
   template <class Policy, class Functor, class... Pattern, class Choose>
   static int team_size(const Choose& choose, const Policy& policy, const Functor& functor) {
     const Submission submission(policy.space().impl_handle(), "team_size_max");
-    // A reduction's kernel depends on its results too, so answer with what every kernel can have.
+    // The kernel of a reduction depends on its results, which are not known here. So for a
+    // reduction, answer with a size that any kernel can launch.
     constexpr unsigned bound = SafeBounds<typename Policy::launch_bounds>::maxTperB;
     vendor::KernelFacts kernel{
         bound < vendor::max_threads_per_block ? bound : vendor::max_threads_per_block,

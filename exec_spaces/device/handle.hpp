@@ -18,7 +18,7 @@ struct Instance;
 class Handle {
  public:
   Handle() = default;
-  // Moving copies, so that a handle never names an instance that it does not keep alive.
+  // There is no move: it would leave a handle that names an instance without keeping it alive.
   Handle(const Handle&) = default;
   Handle& operator=(const Handle&) = default;
 

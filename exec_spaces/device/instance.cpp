@@ -22,7 +22,7 @@ Registry& registry() {
 
 /// An owned stream is destroyed even if this fails.
 std::shared_ptr<Instance> make_instance(vendor::Stream stream, bool owned, bool is_default) {
-  // The stream shows that the driver has started.
+  // A stream exists, so the driver has started and has registered its exit handler.
   static std::once_flag once;
   std::call_once(once, drain_before_earlier_exit_handlers);
   try {
@@ -42,19 +42,22 @@ Instance& default_instance() {
   return static_cast<Instance&>(*instance);
 }
 
-/// Makes `task` fit to run on a thread of the driver's or a TaskThread. The instance outlives it,
-/// because that drains its stream before it goes.
+/// Wraps `task` for a driver's thread or a TaskThread: its exception is kept for the next fence.
+/// The reference to `instance` is safe, because an instance drains its stream before it is
+/// destroyed.
 TaskThread::Task guarded(Instance& instance, std::function<void()> task) {
   return [&instance, task = std::move(task)](bool earlier_work_failed) mutable {
     const InsideTask scope;
     try {
-      // It would take what the failed kernel left for results, and perhaps save them.
+      // After a failed kernel the task is skipped: it would read incomplete results, and might save
+      // them.
       if (!earlier_work_failed) task();
     } catch (...) {
       const std::lock_guard lock(instance.task_mutex);
       if (!instance.task_error) instance.task_error = std::current_exception();
     }
-    task = nullptr;  // What it holds must know that it is released inside a task.
+    // Destroy its captures while inside_task is set, so that they make no vendor call.
+    task = nullptr;
   };
 }
 
@@ -158,7 +161,8 @@ std::uint64_t Instance::append(const std::function<void(vendor::Stream)>& work) 
   return timeline->advance();
 }
 
-// A graph cannot hold the callbacks, and its kernels do not run when they are captured.
+// Nothing is timed during a stream capture: a graph cannot hold the callbacks, and the kernels do
+// not run then.
 void Instance::timed(const std::function<void()>& enqueue) {
   ExecutionReport report;
   if (tools_attached() && !vendor::is_capturing(stream)) {
@@ -179,14 +183,14 @@ Handle::Handle(vendor::Stream stream, bool owned) {
 
 Handle Handle::on_device(int device) {
   require_host_code("making an instance of", vendor::name);
-  context(device);  // Says so if there is no such device.
+  context(device);  // Throws if there is no such device.
   run_postponed();
   return {vendor::create_stream(device), true};
 }
 
 Handle Handle::on_stream(void* stream, bool owned) {
   require_host_code("making an instance of", vendor::name);
-  default_device();  // Says so if there is no device at all.
+  default_device();  // Throws if there is no device at all.
   run_postponed();
   const Handle handle(vendor::adopt_stream(stream), owned);
   handle.instance_->is_exposed = true;
@@ -194,7 +198,7 @@ Handle Handle::on_stream(void* stream, bool owned) {
 }
 
 Instance& Handle::use(const char* action, std::string_view label) const {
-  // Host work that is being recorded comes first.
+  // If a sweep or a host graph is recording, the work that it has taken must run before this.
   if (recorder != Recording::current()) expect_wait(formatted("%s %s", action, vendor::name));
   return instance(action, label);
 }

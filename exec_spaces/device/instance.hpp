@@ -24,23 +24,24 @@ struct Buffer {
   std::size_t bytes = 0;
   bool is_in_graph = false;  ///< A captured kernel has its address, and may run at any time.
 
-  /// No queued work may still use it.
+  /// Frees the memory. No queued work may still use it.
   void discard(int device) {
     if (address != nullptr) vendor::release(kind, device, address);
     *this = {kind};
   }
 };
 
-/// What the kernels of an instance share, one after another.
+/// The buffers and cached facts that the kernels of an instance reuse, one kernel after another.
 struct Workspace {
-  /// Held by a Submission, and guards the rest. A functor's copy constructor may itself launch.
+  /// A Submission holds this to guard the rest. It is recursive, because a functor's copy
+  /// constructor may itself launch a kernel.
   std::recursive_mutex mutex;
   Buffer regions[2];
   Buffer signals;
   Buffer uploaded;
   Buffer upload_staging{vendor::Memory::coherent};
   Buffer result{vendor::Memory::coherent};
-  std::vector<Buffer> outgrown;  ///< Those that graphs still use.
+  std::vector<Buffer> outgrown;  ///< Replaced buffers that graphs still use.
   std::uint64_t staging_free_at = 0;
   unsigned long long stamp = 0;
   std::map<vendor::Entry, vendor::KernelFacts> kernels;
@@ -53,7 +54,8 @@ struct Workspace {
   }
 };
 
-/// How many waits have reported a failure, after which the Signals of a graph may be unset.
+/// How many waits have reported a failure. A kernel that fails may leave its Signals nonzero, so a
+/// graph zeroes its own again when this has risen.
 extern constinit std::atomic<unsigned> failed_waits;
 
 /// Marks the calling thread as running a host task of a stream.
@@ -102,8 +104,9 @@ struct Instance final : SpaceInstance {
   const std::shared_ptr<Timeline> timeline;
   Workspace workspace;
 
-  std::atomic<bool> is_exposed = false;        ///< The stream may hold work of the user's.
-  std::atomic<bool> signals_are_unset = true;  ///< They are new, or a kernel may have ended early.
+  std::atomic<bool> is_exposed = false;  ///< The stream may hold work of the user's.
+  /// The Signals need zeroing: they are new, or a kernel may have ended early.
+  std::atomic<bool> signals_are_unset = true;
 
   std::mutex append_mutex;  ///< A host task takes two operations, and nothing may come between.
   std::mutex task_mutex;    ///< Guards the next two.

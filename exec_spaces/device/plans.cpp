@@ -93,8 +93,8 @@ Stacks plan_tiles(const vendor::DeviceFacts& device, TiledAxis* axes, const std:
     axes[r].tiles = Divisor(tiles_along(r));
     columns *= tiles_along(r);
   }
-  // Most of a light kernel's instructions find its point, so where tiles abound a thread keeps
-  // that work for four.
+  // Most of a light kernel's instructions go on finding its point. So if there are enough tiles to
+  // fill the device anyway, a thread does that once for four points.
   const std::uint64_t layers = tiles_along(rank - 1);
   const unsigned height_bits =
       columns * layers > std::uint64_t{512} * device.multiprocessors ? 2 : 0;
@@ -144,7 +144,8 @@ TeamLayout plan_teams(const Submission& submission, vendor::Entry entry, const T
   shape.shared_bytes = staging_bytes + layout.scratch[0].total;
   shape.blocks = std::clamp(static_cast<unsigned>(request.league_size), 1U, device.max_blocks);
   if (const std::size_t bytes = layout.scratch[1].total; bytes != 0) {
-    // Each block has its own, and goes through several league ranks with it.
+    // Each block needs level 1 scratch of its own. So there are few blocks, and each loops over
+    // several league ranks.
     const std::size_t affordable = std::max<std::size_t>(device.memory_bytes / 16 / bytes, 1);
     shape.blocks = static_cast<unsigned>(std::min<std::size_t>(
         {shape.blocks, submission.resident_blocks(entry, shape), affordable}));
@@ -158,7 +159,8 @@ std::uint64_t affordable_values(std::size_t bytes) {
 }
 
 unsigned threads_for(const vendor::DeviceFacts& device, const ValueSize& size, unsigned most) {
-  // Several blocks to a multiprocessor if they can be whole warps; failing that, one warp.
+  // Prefer a block that takes at most a quarter of the shared memory, so that several fit a
+  // multiprocessor. Failing that, one warp may take all of it.
   const unsigned fewest = std::min(most, device.warp_size);
   for (unsigned threads = most; threads >= fewest; threads /= 2) {
     const std::size_t room = device.shared_bytes / (threads == fewest ? 1 : 4);
@@ -170,7 +172,7 @@ unsigned threads_for(const vendor::DeviceFacts& device, const ValueSize& size, u
 
 ValueSlots plan_slots(const Submission& submission, vendor::Entry entry, const ValueSize& size,
                       unsigned lanes, vendor::Shape& shape) {
-  // Few, since shared memory is taken from the cache that serves the stacks.
+  // Keep the slots few: shared memory comes out of the L1 cache, which also serves the stacks.
   constexpr unsigned slots_for_stacks = 32;
   ValueSlots slots;
   slots.count =
@@ -187,7 +189,8 @@ ValueSlots plan_slots(const Submission& submission, vendor::Entry entry, const V
   const std::size_t bytes = capped_product(slots.scratch_per_block, size.element_bytes);
   shape.blocks = blocks_within(shape.blocks, affordable_values(bytes));
   if (size.is_on_stack) {
-    // Beyond this, making and joining the values costs more than further threads hide.
+    // Fill only half of each multiprocessor. More threads would cost more in making and joining
+    // their values than they gain by hiding latency.
     const unsigned each =
         std::max(submission.device().threads_per_multiprocessor / 2 / shape.threads, 1U);
     shape.blocks =

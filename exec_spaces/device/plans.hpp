@@ -49,7 +49,7 @@ struct Stacks {
 Stacks plan_tiles(const vendor::DeviceFacts& device, TiledAxis* axes, const std::int64_t* hints,
                   int rank, unsigned& threads);
 
-/// Where the scratch of one level lies in the part of a block.
+/// How one block's scratch at one level is laid out: the team's part, and then each thread's.
 struct ScratchLayout {
   std::size_t per_team = 0;
   std::size_t per_thread = 0;
@@ -90,7 +90,7 @@ struct ValueSize {
   std::size_t elements;
   std::size_t element_bytes;
   std::size_t alignment;
-  bool is_on_stack;  ///< Each thread has its own there. Otherwise it needs a slot.
+  bool is_on_stack;  ///< Each thread keeps its value on its stack, rather than in a slot.
 };
 
 /// Where a block keeps values to join them: in shared memory if they fit, or else in its scratch.

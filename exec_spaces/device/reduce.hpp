@@ -28,7 +28,7 @@ COHORT_FORCEINLINE_FUNCTION bool is_last_block(unsigned long long* finished_bloc
     }
   }
   device::block_broadcast(is_last, 0);
-  // On AMD's RDNA a block spans two caches.
+  // On AMD's RDNA a block's threads may have different caches, so each needs the fence.
   COHORT_HOST_CUDA_OR_HIP((), (), (if (is_last) hardware::acquire_fence();))
   return is_last;
 }

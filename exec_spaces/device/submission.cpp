@@ -52,7 +52,7 @@ vendor::KernelFacts Submission::kernel(vendor::Entry entry) const {
 unsigned Submission::resident_blocks(vendor::Entry entry, vendor::Shape shape) const {
   unsigned& blocks = instance_.workspace.occupancies[{entry, shape.threads, shape.shared_bytes}];
   if (blocks == 0) {
-    kernel(entry);  // Only then may it have more than the default shared memory.
+    kernel(entry);  // Raises the kernel's limit on shared memory, which affects the answer.
     const unsigned each = vendor::resident_blocks(instance_.stream.device, entry, shape, label_);
     blocks = std::clamp(each * device().multiprocessors, 1U, device().max_blocks);
   }

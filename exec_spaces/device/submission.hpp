@@ -1,4 +1,4 @@
-// From a kernel object to the stream. A kernel is a struct whose call operator every thread runs.
+// Sends a kernel to a stream. Here a kernel is a struct whose call operator every GPU thread runs.
 //
 // Each pattern goes in two steps. Its static prepare() chooses the entry point and the shape, and
 // queues nothing. The result's enqueue() gives the kernel the instance's scratch and queues it, as
@@ -58,7 +58,8 @@ class Submission {
 
   /// `threads`, or a smaller power of two if the functor holds a UniqueToken with few values.
   unsigned fit_to_tokens(unsigned threads) const;
-  /// For a kernel whose blocks cannot shrink: throws unless its `points` can do as they are.
+  /// For a kernel with a fixed block size. Throws if its functor holds a UniqueToken with so few
+  /// values that the lanes of a warp would deadlock on `points` points.
   void require_enough_tokens(std::uint64_t points) const;
 
   /// Device memory for this kernel, aligned to 256 bytes.
@@ -85,15 +86,15 @@ class Submission {
 
   void run_grid(vendor::Entry entry, vendor::Shape shape, const void* argument, std::size_t bytes);
 
-  /// Waits for the kernel to fill `slot`. A result arrives sooner than a fence would return, and
-  /// that is enough for a kernel that sends it last of all.
+  /// Waits for the kernel to fill `slot`. Polling the slot is quicker than a fence, and is enough
+  /// if sending the result is the kernel's last act. Otherwise wait until the kernel ends.
   enum class Until { result_arrives, kernel_ends };
   void await(const ResultSlot& slot, Until until) const;
 
  private:
   /// Whether the user is recording the stream into a graph of the vendor's.
   bool is_captured();
-  /// The instance's, or else the graph's.
+  /// The graph's workspace while one is being recorded, and otherwise the instance's.
   Workspace& buffers();
   /// Gives `buffer` at least `bytes`, and returns whether that took new memory.
   bool reserve(Buffer& buffer, std::size_t bytes);
@@ -140,8 +141,9 @@ vendor::Entry entry_of() {
   return vendor::entry_of<Argument<Kernel>, Bounds::maxTperB, Bounds::minBperSM>();
 }
 
-/// The entry point for blocks of `threads`. Where a kernel without bounds gets only the registers
-/// that suit the largest block, smaller blocks have a second version with more.
+/// The entry point for blocks of `threads`. HIP limits a kernel without launch bounds to the
+/// registers that the largest block can have. So there, smaller blocks get a second version with
+/// bounds, which may use more.
 template <class Kernel, class Bounds>
 vendor::Entry entry_for([[maybe_unused]] unsigned threads) {
   if constexpr (vendor::assumes_largest_block && Bounds::maxTperB == 0) {

@@ -24,7 +24,8 @@ void TaskThread::push(Task task) {
   try {
     gate_.hold_until(++pushed_);
   } catch (...) {
-    // The task is on its way, and now only this keeps later work behind it.
+    // The task is queued but no gate holds the stream, so wait for it here to keep later work
+    // behind it.
     vendor::drain(stream_);
     wait_until_idle();
     throw;

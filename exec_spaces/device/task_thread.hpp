@@ -13,8 +13,9 @@
 
 namespace cohort::detail::device {
 
-/// A driver may run the callbacks of all streams on one thread, so that one which waits for another
-/// never ends. Here a callback only hands its task over, and a gate holds the stream meanwhile.
+/// A driver may run the callbacks of all streams on one thread, so a host task that waited for
+/// another stream's would deadlock there. Here the callback only hands the task to this thread, and
+/// a gate holds the stream until the task is done.
 class TaskThread {
  public:
   using Task = std::function<void(bool earlier_work_failed)>;
@@ -28,7 +29,8 @@ class TaskThread {
   /// Puts `task`, which must not throw, in the stream. No other thread may use that meanwhile.
   void push(Task task);
 
-  /// Waits for the tasks that the stream has reached. One that has failed does not wait for them.
+  /// Waits for the tasks that the stream has reached. This is needed after a failure, when a wait
+  /// for the stream returns without them.
   void wait_until_idle();
 
  private:

@@ -19,12 +19,14 @@ class Timeline {
   std::uint64_t advance() { return ++submitted_; }
   std::uint64_t end() const { return submitted_; }
 
-  /// As far as is known. The pools ask under locks that a host task may need, so this must make no
-  /// vendor call: any of them may wait for that task.
+  /// Whether the stream is known to have passed `position`. This must make no vendor call: the
+  /// pools ask while they hold locks that a host task may need, and a vendor call may wait for that
+  /// task.
   bool reached(std::uint64_t position) const { return completed_ >= position; }
   void note_reached(std::uint64_t position);
 
-  /// Learns what the stream has passed, from an event that it then moves to the stream's end.
+  /// Polls an event to learn how far the stream has got, and then records it again at the stream's
+  /// end.
   void update();
   /// Returns early where the vendor may not be called, and while the stream is captured.
   void await(std::uint64_t position);

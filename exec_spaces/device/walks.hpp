@@ -25,7 +25,8 @@
 
 namespace cohort::detail::device {
 
-/// Holds any distance between two indices of one range. A GPU takes two steps for 64 bits.
+/// Holds any distance between two indices of one range. It has 32 bits where those will do, because
+/// 64-bit arithmetic takes a GPU two instructions.
 template <class Index>
 using Offset = std::conditional_t<sizeof(Index) <= 4, std::uint32_t, std::uint64_t>;
 
@@ -64,7 +65,8 @@ struct RangeWalk {
   }
 };
 
-/// The same, round after round. Knowing their number, a compiler unrolls and overlaps the loads.
+/// As RangeWalk, but each thread loops over indices a whole grid apart. The number of rounds is
+/// computed beforehand, which lets the compiler unroll the loop and overlap its loads.
 template <class Index, class UserBounds>
 struct LoopingRangeWalk {
   using Bounds = SafeBounds<UserBounds>;

@@ -67,7 +67,7 @@ struct CallOnce {
   }
 };
 
-/// Without the annotation, since `Functor` may be for the host alone.
+/// The same without COHORT_FUNCTION, since `Functor` may be for the host alone.
 template <class Space, class Tag, class Functor>
   requires Space::runs_on_host
 struct CallOnce<Space, Tag, Functor> {
@@ -252,7 +252,7 @@ class Graph {
     requires(!Space::runs_on_host)
       : space_(space), state_(make_graph(detail::handle_of(space), native)) {}
 
-  // Moving copies, so that no Graph is left without one.
+  // There is no move, which would leave a Graph without its state.
   Graph(const Graph&) = default;
   Graph& operator=(const Graph&) = default;
   ~Graph() = default;

@@ -19,7 +19,7 @@ struct GraphKernel {
   std::vector<std::size_t> predecessors = {};  ///< Positions of earlier ones.
 };
 
-/// A kernel without a functor or points, in which others can meet.
+/// An empty kernel, for a node that only joins branches.
 const OwnedJob& no_work();
 
 /// Launches `kernels` one after another, as a program without a graph would.

@@ -185,7 +185,7 @@ std::optional<Milestone> Instance::pending() {
   return Milestone{reached, wait, queue_->stamp()};
 }
 
-/// What a partition's own thread has sent to it has run already.
+/// Work that a partition's own thread sends to it runs at once, so there is none to wait for.
 void Instance::wait_for(Instance& other) {
   if (!other.is_deferred()) return;
   if (const auto milestone = other.pending()) in_order(milestone->wait);
@@ -218,7 +218,8 @@ bool Instance::is_settled() const {
   return queue_->has_reached(queue_->end()) && !queue_->holds_error();
 }
 
-/// The queue may be waiting for the one that this thread serves, unless it was made in this task.
+/// A queued task must not wait for another queue, which may itself be waiting for the task. The
+/// exception is a partition that this very task made.
 bool Instance::may_wait_here() const {
   if (!queue_) return !inside_kernel;
   return is_deferred() && (!inside_queue || (creator_ != 0 && creator_ == current_task.stamp));

@@ -104,8 +104,8 @@ class Instance final : public SpaceInstance, public std::enable_shared_from_this
   std::unique_ptr<TaskQueue> queue_;
 };
 
-/// Whether one thread may not stand in for all that `job` has work for. A program that gives each
-/// thread one point means each thread to run it.
+/// Whether `job` must run on real threads, however cheap it is. A team's members wait for each
+/// other, and a program that launches one point for each thread expects each thread to run one.
 inline bool needs_threads(const Job& job, int threads) {
   return job.team_size > 1 || job.points == static_cast<std::uint64_t>(threads);
 }

@@ -47,9 +47,10 @@ class TaskQueue {
   /// A task counts as finished once it has also been destroyed.
   void await(Ticket ticket) { finished_.await(ticket); }
 
-  /// For a fence in a task of another queue: waits for the kernels that come before current_task,
-  /// and for all that it has posted itself, whose exception this returns. Tasks that each waited
-  /// for all of the other's queue would never finish.
+  /// A fence in a task of another queue. It waits for the kernels here that come before
+  /// current_task, and for all that the task has posted here, and returns the exception of the
+  /// latter. It must not wait for everything: two tasks that each waited for the other's queue
+  /// would deadlock.
   std::exception_ptr await_work_before_current_task();
 
   /// Read it after has_reached() or await(), whose acquire orders it.

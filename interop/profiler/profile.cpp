@@ -168,7 +168,7 @@ bool is_own_fence(const Event& event) {
          event.name.starts_with("cohort::");
 }
 
-/// The bytes in one memory space, and which labels held them when they were most.
+/// The bytes in one memory space, and which labels held them at the peak.
 class Usage {
  public:
   void add(const char* name, std::int64_t change) {

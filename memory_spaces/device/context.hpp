@@ -39,8 +39,9 @@ void run_apart(int device, const std::function<void(vendor::Stream)>& submit);
 /// Gives the devices' lock tables to any shared library loaded since. Call it before each launch.
 void share_lock_tables();
 
-/// Appends a point that is reached once every stream of the devices in use, the program's own too,
-/// has done its present work. A vendor tells that only by waiting. Makes no vendor call itself.
+/// Appends a milestone for the present work of every stream on the devices in use, the program's
+/// own streams included. It is reached only when someone waits for the whole device. This function
+/// makes no vendor call.
 void add_work_of_all_streams(std::vector<Milestone>& milestones);
 
 /// True on a thread that is running a host task for a stream, where vendors forbid their calls.

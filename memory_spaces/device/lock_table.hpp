@@ -12,8 +12,9 @@ class LockTable {
   /// Allocates the locks and shares them.
   explicit LockTable(int device);
 
-  /// Points the source files at the table that do not know of it yet. It does not wait for kernels.
-  /// Returns false if one of them is still being loaded, and so needs another call.
+  /// Each source file has its own device pointer to the table. This sets those that are not yet
+  /// set, and does not wait for kernels. Returns false if a file is still being loaded, and so
+  /// needs another call.
   bool share();
 
  private:

@@ -54,7 +54,8 @@ Upstream connect(Memory kind, int key) {
     });
   };
   upstream.add_foreign_work = add_work_of_all_streams;
-  // A driver packs small allocations into pages of this size, and so wastes as much as the pool.
+  // A driver packs small allocations into pages of this size, so chunks of it waste no more than
+  // the driver would.
   upstream.initial_bytes = std::size_t{2} << 20;
   upstream.largest_shared = upstream.initial_bytes / 8;
   if (kind == Memory::device) {

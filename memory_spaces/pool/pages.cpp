@@ -195,7 +195,8 @@ void Pages::promote_if_due() {
   if (Clock::now() < next_promotion_.load()) return;
   const std::lock_guard lock(mutex_);
   const Clock::time_point start = Clock::now();
-  // A node's whole memory would take minutes, so after a brisk start the share is tiny.
+  // Promoting a node's whole memory would take minutes. So it gets an eighth of the time until it
+  // has used half a second, and a 64th after that.
   const auto allowed = (start - last_promotion_) / (time_promoting_ < 500ms ? 8 : 64);
   const auto deadline = start + std::min<Clock::duration>(allowed, 100ms);
   const int page_map = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);

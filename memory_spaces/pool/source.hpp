@@ -34,7 +34,8 @@ struct Chunk {
   std::size_t size = 0;
   /// A closed chunk serves no further request, and goes back as soon as it is empty.
   bool is_closed = false;
-  /// If not, it is always one block, so that no small allocation can keep it from going back.
+  /// Whether several blocks may be cut from it. If not, it is always one block, so that no small
+  /// allocation can keep it from going back.
   bool is_shared = true;
   Block* idle = nullptr;  ///< Its only block, once it is closed and empty.
   std::list<Chunk>::iterator position;
@@ -49,7 +50,8 @@ class Source : public std::enable_shared_from_this<Source> {
   /// it is closed and of just that size.
   std::list<Chunk> fetch(const char* label, std::size_t bytes, bool is_first) const;
 
-  /// What a request counts as in the statistics, what it needs, and what it would like on top.
+  /// For a request of `bytes`, rounded() is its size in the statistics, and footprint() adds
+  /// alignment and any red zone. padding() is optional space after it, which staggers arrays.
   std::size_t rounded(std::size_t bytes) const;
   std::size_t footprint(std::size_t bytes) const;
   std::size_t padding(std::size_t footprint) const;

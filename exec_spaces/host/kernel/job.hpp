@@ -43,7 +43,8 @@ struct Code {
   Pattern pattern;
   Versions work;
   Copier functor;
-  /// If not, work() expects a copy of the functor whose Views borrow.
+  /// Whether each thread copies the functor for itself. If not, the caller must give work() one
+  /// copy for all, whose Views are borrowed.
   bool copies_functor;
 
   Grouping grouping = Grouping::exact;

@@ -47,7 +47,7 @@ struct AccumulateInCopy {
   }
 };
 
-/// A struct that is built from one initializer for each of its words has no array in it.
+/// Whether `Value` takes one initializer for each of its words, which shows that it holds no array.
 template <class Value, std::size_t... Word>
 constexpr bool has_named_words(std::index_sequence<Word...> /*words*/) {
   return requires { Value{{Each<Word, bool>()}...}; };
@@ -152,7 +152,8 @@ struct ReduceDriver {
     if constexpr (Tally<Value>) {
       lanes.template add_group<Accumulate<Adapter, Functor>>(reduction, functor, rows, first);
     } else if constexpr (std::is_class_v<Value> && requires(Value sum) { sum += sum; }) {
-      // So only the terms are shuffled between the struct's order and the vectors'.
+      // The terms go into lanes of their own first. The running sums can then stay in vector
+      // registers, and only the terms are rearranged from the struct's layout.
       Lanes<Adapter> terms(reduction, functor);
       terms.template add_group<Accumulate<Adapter, Functor>>(reduction, functor, rows, first);
       lanes.join(reduction, functor, terms.values);

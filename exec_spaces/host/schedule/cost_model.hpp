@@ -1,10 +1,10 @@
 // Whether a launch is worth waking threads for. For .cpp files only.
 //
 // A kernel runs on the calling thread only if its latest launch showed that this is quicker. When
-// that proves wrong, the kernel uses threads until their overhead has added up to the time lost.
-// Only a launch that had to fetch its data from the threads' caches is forgiven. So no sequence of
-// costs takes more than a few forks a launch longer than always using threads. None of this changes
-// which rank an index belongs to.
+// that proves wrong, the kernel gets a penalty: it uses threads until their overhead has added up
+// to the time that was lost. There is no penalty if the launch was slow only because its data was
+// in other threads' caches. So no sequence of costs takes more than a few forks a launch longer
+// than always using threads. None of this changes which rank an index belongs to.
 #pragma once
 
 #include <cohort/exec_spaces/host/kernel/job.hpp>
@@ -66,7 +66,7 @@ class CostModel {
     const bool moved_data = std::exchange(latest_on_threads_, nullptr) == job.site;
     if (moved_data && fraction == 1 && spent < 6 * break_even_ns()) return;
     learn(job, spent / fraction);
-    // Threads that go unused are not measured, so a poor opinion of them must fade.
+    // Forks are not measured while launches run inline, so let a high estimate of their cost decay.
     if (spent > 2 * usual_fork_ns) fork_ns_ = std::max(fork_ns_ * 0.999, usual_fork_ns);
     if (spent > break_even_ns()) {
       // The first launches on threads also move the data between caches, and prove nothing.

@@ -14,8 +14,8 @@ namespace cohort::detail::host {
 class Launch {
  public:
   /// The scratch that `plan` needs must be there. `first_key` is the rank_key of rank 0, or 0 for a
-  /// launch from inside a kernel, which stays in the rank that makes it. If each thread makes
-  /// one for run_share(), only that of the first `leads`.
+  /// launch from inside a kernel, which keeps the rank of its caller. For run_share(), each thread
+  /// makes a Launch of its own, and only the first thread sets `leads`.
   Launch(Workplace& workplace, const Job& job, const Plan& plan, std::uint64_t first_key,
          bool leads = true);
 
@@ -67,7 +67,7 @@ class Launch {
   /// A thread whose share takes longer than this says so; see CostModel::watch_ns.
   std::int64_t watch_ns_ = 0;
   std::uint64_t first_key_;
-  std::uint64_t caller_traps_;  ///< 0 or 1, in a word that leaves no gap.
+  std::uint64_t caller_traps_;  ///< A flag, as a whole word so that the class has no padding.
 };
 
 }  // namespace cohort::detail::host

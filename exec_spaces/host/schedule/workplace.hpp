@@ -15,7 +15,8 @@
 
 namespace cohort::detail::host {
 
-/// A count with the round that wrote it in its upper half, so nothing is reset between launches.
+/// A count in the lower half of a word, and in the upper half the round (the launch) that wrote it.
+/// A count from another round reads as 0, so nothing needs resetting between launches.
 using StampedCount = std::atomic<std::uint64_t>;
 
 inline std::uint64_t stamp(std::uint32_t round, std::uint64_t count) {

@@ -7,8 +7,8 @@
 namespace cohort::detail::host {
 namespace {
 
-/// What a stage costs when its data is in the thread's own cache, in the last level, or there and
-/// forked for each block, if it costs 1 in main memory.
+/// What a stage costs, if it costs 1 with its data in main memory: with the data in the thread's
+/// own cache; in the last-level cache; and there, but with a fork for each block.
 constexpr double in_own_cache = 0.3;
 constexpr double in_last_cache = 0.5;
 constexpr double in_shared_blocks = 0.65;
@@ -17,7 +17,8 @@ constexpr double worthwhile = 0.78;
 
 /// How much of a cache a pass may count on.
 constexpr double usable = 0.75;
-/// Data of up to this many times its size finds enough of itself there in separate launches.
+/// Data of up to this many times the cache's size mostly stays there, even between separate
+/// launches.
 constexpr double mostly_cached = 1.5;
 /// Blocks grow until what a pass keeps fills this much of the thread's own cache.
 constexpr double comfortable = 0.25;
@@ -129,7 +130,8 @@ Chain chain_of(std::span<const Stage> stages, std::int64_t reach) {
   return chain;
 }
 
-/// How many of the first stages need no more than their reach.
+/// How many of the first stages can share a pass: none of them needs an earlier one to have
+/// finished.
 std::size_t unbroken(std::span<const Stage> stages) {
   for (std::size_t k = 1; k != stages.size(); ++k) {
     const auto precedes = [&](const Stage& earlier) { return stages[k].must_follow(earlier); };

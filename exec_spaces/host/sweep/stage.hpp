@@ -19,7 +19,7 @@ class Stage {
 
   Stage(std::string_view label, const Job& job);
 
-  /// A copy or a fill has only addresses, and is told afterwards whose they are.
+  /// A copy or a fill holds only raw pointers. This gives it the allocations that they point into.
   void add_owner(const Tracker& owner);
 
   const std::string& label() const { return owned_.label(); }

@@ -13,7 +13,7 @@
 namespace cohort::detail::host {
 namespace {
 
-/// How much lies between two neighbouring processors; 0 if they are on one core.
+/// How far apart two processors are: 0 on one core, and up to 4 in different packages.
 int separation(const Cpu& a, const Cpu& b) {
   if (a.package != b.package) return 4;
   if (a.numa != b.numa) return 3;
@@ -33,7 +33,8 @@ std::vector<std::size_t> cut(const Cpus& cpus, std::span<const double> weights) 
     const double ideal = weight_before / total * size;
     const std::size_t least = cuts.back() + 1;
     const std::size_t most = cpus.size() - (weights.size() - next);
-    // A better boundary is worth an eighth of the smaller part, or rounding the other way.
+    // To reach a better boundary, a cut may move by an eighth of the smaller part, or at least to
+    // either neighbouring processor.
     const double leeway =
         std::max(std::min(weights[next - 1], weights[next]) / total * size / 8, 0.7);
     const auto merit = [&](std::size_t at) {
@@ -134,7 +135,8 @@ bool Placement::has_strayed(int rank) const {
 
 void Placement::keep_in_place(int rank) const {
   if (!is_managed_ || !has_strayed(rank)) return;
-  // The system may have had its reasons, or may refuse the move. Do not fight it at each launch.
+  // The system may have moved the thread on purpose, or may refuse to move it back. So try at most
+  // once in each pause.
   constexpr std::int64_t pause_ns = 10'000'000;
   static constinit thread_local std::int64_t next_try_ns = 0;
   if (now_ns() < next_try_ns) return;
@@ -209,7 +211,8 @@ Placement default_placement(int most_by_default) {
                   processors_of_parent(), processors_of_job()));
   }
   if (!is_local_count_known() && now.node_size == now.usable.size()) {
-    // Slices cut from a guessed count would overlap.
+    // Without the number of ranks, slices of the node could overlap. So this rank behaves as if it
+    // were alone, but does not hold its threads in place.
     static constinit std::atomic_flag has_warned;
     if (now.process.rank == 1 && now.requested_threads == 0 && !has_warned.test_and_set()) {
       warn(

@@ -16,7 +16,8 @@ namespace cohort::detail::host {
 /// What decides the placement of a default instance.
 struct Circumstances {
   Cpus usable;
-  /// The processors that this node's ranks have between them: more than `usable` if they are bound.
+  /// How many processors the MPI ranks on this node have in all. If they are bound, that is more
+  /// than `usable`.
   std::size_t node_size = usable.size();
   ProcessRank process = {};  ///< Among the ranks on this node.
   std::optional<int> quota = {};
@@ -25,9 +26,10 @@ struct Circumstances {
   Bind bind = Bind::automatic;
 };
 
-/// The `node_size` of a process that may use `usable` of the `cpuset` processors of its control
-/// group. From inside, a cpuset of its own looks like one that all ranks share, so this also asks
-/// how many its `parent` has, and how many the batch system gave the `job`.
+/// Estimates Circumstances::node_size. This process may use `usable` processors, and its control
+/// group has `cpuset`. That cpuset may be the whole node's or only this rank's, and the process
+/// cannot tell which. So this also takes how many processors its `parent` has, and how many the
+/// batch system gave the `job`.
 int node_size(int usable, int cpuset, std::optional<int> parent, std::optional<int> job);
 
 /// Each thread has a home: a processor that it is meant to run on.
@@ -41,9 +43,9 @@ class Placement {
     pinned,     ///< Their masks confine them.
   };
 
-  /// Unbound ranks take a slice of the node each. Ranks bound to the same part of it divide the
-  /// number of its processors. Threads are held when they fill their process's processors; holding
-  /// fewer could put two processes on the same ones.
+  /// Unbound MPI ranks each take a slice of the node. Ranks that are bound to the same processors
+  /// each get an equal number of threads. Threads are held to their homes only if there is one for
+  /// each processor: with fewer, two processes might choose the same ones.
   explicit Placement(const Circumstances& circumstances);
 
   /// One thread, which may run anywhere.
@@ -52,7 +54,7 @@ class Placement {
   int threads() const { return static_cast<int>(homes_.size()); }
   /// Neighbouring ranks, and so teams, share caches.
   const Cpus& homes() const { return homes_; }
-  /// How many different ones there are among the homes.
+  /// The number of distinct processors among the homes.
   int processors() const;
   Hold hold() const { return hold_; }
 
@@ -61,7 +63,8 @@ class Placement {
   /// Leaves these threads, but not those of partitions, to OMP_PROC_BIND.
   void leave_to_openmp() { is_managed_ = false; }
 
-  /// The processors that thread `rank` may use. Rank 0 runs the program's code, so it has them all.
+  /// The processors that thread `rank` may use. Rank 0 also runs the program's own code, so it is
+  /// never confined to one.
   std::span<const Cpu> affinity(int rank) const;
   /// Gives a thread that Cohort owns the affinity of `rank` for good, and moves it to its place.
   void place_thread(int rank) const;

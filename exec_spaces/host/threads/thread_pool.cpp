@@ -9,8 +9,8 @@
 namespace cohort::detail::host {
 namespace {
 
-/// An order goes out in one cache line that all read. It comes back up a tree, in which each thread
-/// writes only its own line.
+/// The launching thread announces work in one cache line that all threads read. They report its end
+/// up a tree, in which each thread writes only its own line.
 class ThreadPool final : public Workers {
  public:
   ThreadPool(const Placement& where, int size, ThreadStarter start)

@@ -86,7 +86,7 @@ Machine discover(const char* synthetic) {
   return found;
 }
 
-/// Never destroyed, because threads bind late.
+/// Never destroyed, because threads may still use it while static destructors run.
 const Machine& machine() {
   static const Machine* const instance = new Machine(discover(nullptr));
   return *instance;

@@ -21,7 +21,7 @@ struct Cpu {
   friend bool operator==(const Cpu&, const Cpu&) = default;
 };
 
-/// In an order in which those that share a part are neighbours.
+/// Sorted so that the processors of one core, cache, NUMA node or package are adjacent.
 using Cpus = std::vector<Cpu>;
 
 /// Every hardware thread that this process could be given.
@@ -33,14 +33,14 @@ struct CacheSizes {
   std::size_t shared = 1 << 20;  ///< Its part of the last level.
 };
 
-/// Those of the first core; usual sizes where hwloc knows none.
+/// The caches of the first core, or typical sizes if hwloc knows none.
 const CacheSizes& cache_sizes();
 
-/// Those of a machine in hwloc's synthetic notation, such as "pack:2 l3:4 core:8 pu:2".
+/// The processors of a machine in hwloc's synthetic notation, such as "pack:2 l3:4 core:8 pu:2".
 Cpus synthetic_cpus(const char* description);
 
-/// Those that Cohort may use: the caller's mask, or OpenMP's places if it has bound the caller to
-/// one.
+/// The processors that Cohort may use: the caller's affinity mask or, if OpenMP has bound the
+/// caller, all of OpenMP's places.
 Cpus usable_cpus();
 
 /// How many processors the process that started this one's process group may use: under MPI, that

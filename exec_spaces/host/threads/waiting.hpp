@@ -60,8 +60,8 @@ __attribute__((noinline)) bool poll(const Ready& ready) {
   return false;
 }
 
-/// Returns once `ready` is true. Dozing, rather than being woken, leaves the thread that is waited
-/// for one plain store to make.
+/// Returns once `ready` is true. It polls and takes short sleeps, so the other thread need not wake
+/// it, and signals with one plain store.
 template <class Ready>
 __attribute__((noinline)) void doze_until(const Ready& ready) {
   if (poll(ready)) return;

@@ -14,7 +14,7 @@ class Workers {
  public:
   struct Turn {
     int rank = 0;
-    int threads = 1;          ///< How many were granted.
+    int threads = 1;          ///< How many threads take part. OpenMP may grant fewer than asked.
     std::uint32_t round = 0;  ///< As given to run().
   };
   /// It must not throw.

@@ -29,7 +29,7 @@ constexpr double shortest_imbalanced_ns = 20'000;
 
 /// What the system takes to supply a page of memory, roughly.
 constexpr double page_fault_ns = 1'000;
-/// Any memory has to be touched for a first time, so faults in a few launches are no fault.
+/// All memory has page faults when it is first touched, so they count only over this many launches.
 constexpr std::uint64_t repeated_launches = 10;
 
 /// The time that a launch would give each thread, if it were spread evenly over all.
