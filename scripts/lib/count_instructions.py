@@ -2,7 +2,7 @@
 """Counts what CUDA kernels cost, from their machine code, and fails if one is over its budget.
 
 Usage: count_instructions.py PROGRAM TABLE    It needs cuobjdump and nvdisasm on PATH.
-benchmarks/gpu/budgets.txt describes a table, and docs/gpus.md the method.
+benchmarks/gpu/budgets.txt describes a table, and docs/gpu-check.md the method.
 """
 import heapq
 import re
