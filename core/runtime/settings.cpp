@@ -228,10 +228,17 @@ Origin& origin_of(ParsedSettings& parsed, const Row& row) {
   return parsed.origins[static_cast<std::size_t>(&row - rows().data())];
 }
 
+/// Job scripts often spell out the unit of a size, as in GATOR_INITIAL_MB=4000MB.
+std::string_view without_megabytes(std::string_view size) {
+  const std::size_t unit = std::min(size.find_first_of("Mm"), size.size());
+  return is_among(lower_case(size.substr(unit)), {"m", "mb", "mib"}) ? size.substr(0, unit) : size;
+}
+
 Origin& apply(ParsedSettings& parsed, const Row& row, std::string_view typed,
               const std::string& source) {
   std::string_view value = unquoted(typed);
   if (source == "OMP_NUM_THREADS") value = split(value, ",").front();  // The outermost level.
+  if (row.key.ends_with("-mb")) value = without_megabytes(value);
   if (!row.store(value, parsed.values)) {
     fail("%s is \"%s\", but must be %s", source.c_str(), std::string(typed).c_str(),
          row.rule.description.c_str());

@@ -57,6 +57,18 @@ TEST_F(SettingsTest, EachSourceOverridesTheOneBefore) {
       3);
 }
 
+TEST_F(SettingsTest, APoolSizeMayNameItsUnit) {
+  for (const char* size : {"4000MB", "4000mb", "4000 MiB", "'4000M'"}) {
+    set("GATOR_INITIAL_MB", size);
+    EXPECT_EQ(parse().pool_initial_mb, 4000U) << size;
+  }
+  EXPECT_EQ(parse({"--cohort-pool-grow-mb=16MB"}).pool_grow_mb, 16U);
+  for (const char* flag : {"--cohort-pool-grow-mb=4GB", "--cohort-pool-grow-mb=MB",
+                           "--cohort-pool-grow-mb=4MBs", "--cohort-pool-block-bytes=16MB"}) {
+    EXPECT_THAT([=] { parse({flag}); }, FailsWith("but must be")) << flag;
+  }
+}
+
 TEST_F(SettingsTest, ReadsValuesAsPeopleTypeThem) {
   for (const char* yes : {"1", "yes", " TRUE ", "On", "T"}) {
     set("COHORT_PROFILE", yes);
