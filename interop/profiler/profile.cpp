@@ -188,7 +188,7 @@ class Usage {
       peak_ = now_;
       ++peak_number_;
     }
-    if (labels_.size() >= sweep_at_) sweep();
+    if (labels_.size() >= prune_at_) prune();
   }
 
   void write(std::string& out, const std::string& space) const {
@@ -219,15 +219,15 @@ class Usage {
     return label.peak_number == peak_number_ ? label.at_peak : label.now;
   }
 
-  void sweep() {
+  void prune() {
     std::erase_if(labels_, [&](const auto& entry) {
       return entry.second.now == 0 && bytes_at_peak(entry.second) == 0;
     });
-    sweep_at_ = std::max(sweep_at_, 2 * labels_.size());
+    prune_at_ = std::max(prune_at_, 2 * labels_.size());
   }
 
   std::map<std::string, Label, std::less<>> labels_;
-  std::size_t sweep_at_ = 1024;
+  std::size_t prune_at_ = 1024;
   std::int64_t now_ = 0;
   std::int64_t peak_ = 0;
   std::uint64_t peak_number_ = 0;
