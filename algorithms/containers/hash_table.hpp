@@ -54,7 +54,7 @@ class Probe {
   COHORT_FUNCTION unsigned group() const { return group_; }
   COHORT_FUNCTION unsigned steps() const { return steps_; }
   COHORT_FUNCTION unsigned tag() const { return cohort::max(rest_ >> 24, +Tags::least_hash); }
-  /// What the key leaves in the groups that it passes.
+  /// The mark that the key leaves in each group that it passes, which tells a lookup to go on.
   COHORT_FUNCTION std::uint16_t trace() const {
     return static_cast<std::uint16_t>(1U << (rest_ >> 20 & 15));
   }
@@ -102,7 +102,8 @@ struct HashTable {
       slot = find_in({hardware::peek(tags + probe.group())}, probe, key);
       return slot == no_slot && (hardware::load(traces + probe.group()) & probe.trace()) != 0;
     };
-    // Most lookups end at home. With that step in the loop, all would pay to set up the others.
+    // Most lookups end in the key's first group. That step comes before the loop, so that they do
+    // not pay to set the loop up.
     if (__builtin_expect(goes_on(), false)) {
       while (probe.advance() && goes_on()) continue;
     }

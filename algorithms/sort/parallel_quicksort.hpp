@@ -23,7 +23,7 @@ struct SortPart {
   Position start(Position chunk) const { return begin + (end - begin) * chunk / chunks; }
 
   /// Gathers a sample at the front and takes its median. Steps of the golden ratio cover the part
-  /// evenly and fall in with no period of the input.
+  /// evenly, and cannot coincide with a periodic pattern in the input.
   void choose_pivot(const Items& items) {
     if (begin == end) return;
     const Position count = cohort::clamp<Position>((end - begin) / 256, 1, 1024);

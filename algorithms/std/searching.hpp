@@ -24,7 +24,8 @@ struct MatchesAt {
     return detail::any_in_stretch(first, [&](Position i) { return match(text[i], pattern[0]); });
   }
   COHORT_FUNCTION bool operator[](Position i) const {
-    // The first run of one value follows no match. Skipping the rest keeps the search linear.
+    // When the pattern repeats one value, its first occurrence cannot come just after a matching
+    // element. Skipping such positions keeps the search linear.
     if (is_constant<Pattern> && i > 0 && match(text[i - 1], pattern[0])) return false;
     for (Position k = 0; k < count; ++k) {
       if (!match(text[i + k], pattern[k])) return false;

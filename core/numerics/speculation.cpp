@@ -10,7 +10,7 @@ namespace cohort::detail {
 
 bool traps_are_on() noexcept {
 #if defined(__x86_64__)
-  // fegetexcept reads only the x87 unit's masks, and programs also set these alone.
+  // fegetexcept reads only the x87 unit's masks, but a program may turn on traps for SSE alone.
   return _MM_GET_EXCEPTION_MASK() != _MM_MASK_MASK;
 #else
   return fegetexcept() > 0;

@@ -357,7 +357,8 @@ void Block::after_atomic(bool changed_memory) {
   }
 }
 
-// Memory elsewhere, such as a thread's own variables, may be gone by the time of the second look.
+// Watches only memory that outlasts the thread. Other memory, such as the thread's own variables,
+// may be gone by the time that the element is checked.
 void Block::watch(void* element, std::size_t bytes) {
   delay_watched_store();
   if (!grid_.one_time_in(4)) return;

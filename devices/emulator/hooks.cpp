@@ -42,7 +42,7 @@ void hooks::allocation_dropped(const SharedAllocation* allocation) {
   births().stamps.erase(key_of(allocation));
 }
 
-// One that is younger than the launch merely has the address of the kernel's.
+// An allocation that was made after the launch is not the kernel's: it only reuses that address.
 bool hooks::outlives(const SharedAllocation* allocation) {
   if (!in_kernel()) return false;
   const std::lock_guard lock(births().mutex);

@@ -207,7 +207,8 @@ Node Recording::run(const std::function<void()>& calls) {
   return last_;
 }
 
-/// A program that has never had the stream can put nothing in it.
+/// Capturing is needed only if the program has asked for the stream. Otherwise it cannot put work
+/// there.
 void Recording::begin_native_capture() {
   if (whose_ != Recorded::users_calls || !instance_.is_exposed || captures_stream_) return;
   vendor::begin_capture(instance_.stream);

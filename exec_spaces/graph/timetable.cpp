@@ -81,7 +81,7 @@ std::vector<std::size_t> needs_of(std::size_t index, std::span<const Slot> slots
   const Demand& demand = demands[slots[index].kernel];
   std::vector<std::size_t> needs;
   for (const std::size_t earlier : demand.predecessors) needs.push_back(slot_of[earlier]);
-  // It must know that whoever had its ranks before has let them go.
+  // A rank-bound kernel waits for all earlier slots, since any of them may have used its ranks.
   for (std::size_t earlier = index; demand.is_rank_bound && earlier-- != 0;) {
     needs.push_back(earlier);
     if (slots[earlier].settled == earlier) break;

@@ -48,7 +48,8 @@ struct Surroundings {
     is_unoptimised = keeps_variables_in_memory(function);
   }
 
-  /// Optimised code turns to its frame only when it has run out of registers.
+  /// Unoptimised code keeps every variable in its stack frame. Optimised code uses the frame only
+  /// when it has run out of registers.
   static bool keeps_variables_in_memory(const Instructions& code) {
     std::bitset<64> registers;
     for (const Instruction* instruction : code) registers |= instruction->registers;
@@ -104,7 +105,8 @@ class Examiner {
   std::size_t note_library_call(std::span<const Place> sample, int count) {
     for (std::size_t frames = sample.size(); frames != 0; --frames) {
       const Place& callee = sample[frames - 1];
-      // The caller's name for it is the better one: the library may run a variant without any.
+      // Prefer the name by which the caller calls it: the library may run a variant that has no
+      // symbol.
       std::optional<LibraryFunction> function;
       if (frames != sample.size()) function = library_function(around(sample[frames]).callee);
       if (!function) function = library_function(callee.binary->function_at(callee.function));

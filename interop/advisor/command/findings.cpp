@@ -13,7 +13,7 @@
 namespace cohort::detail::advisor {
 namespace {
 
-// The parts of a kernel's samples that make a finding.
+// The fractions of a kernel's samples from which a finding is reported.
 constexpr double most = 0.5;
 constexpr double much = 0.2;
 constexpr std::size_t fewest_samples = 5;
@@ -22,7 +22,8 @@ constexpr std::size_t fewest_samples = 5;
 constexpr double fork_ns = 1'500;
 constexpr std::uint64_t many_launches = 100;
 
-/// With two threads, one then takes twice as long as the other.
+/// The least imbalance that is reported. With two threads, one then takes twice as long as the
+/// other.
 constexpr double least_imbalance = 0.25;
 /// In a shorter launch, threads differ by that much through their caches alone.
 constexpr double shortest_imbalanced_ns = 20'000;
@@ -41,7 +42,8 @@ bool is_tiny(const Effort& effort) {
   return effort.launches >= many_launches && ns_for_each_thread(effort) < fork_ns;
 }
 
-/// Samples then land on whichever instruction touches a new page, and say nothing about the code.
+/// Whether page faults take much of the time. Samples then land on whichever instruction touches a
+/// new page, and say nothing about the code.
 bool mostly_faults(const Effort& effort) {
   return static_cast<double>(effort.page_faults) * page_fault_ns >
          static_cast<double>(effort.busy) / 3;

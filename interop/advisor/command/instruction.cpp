@@ -181,7 +181,7 @@ void describe(std::string_view text, Instruction& instruction) {
   add_flow(words, instruction);
   instruction.is_baseline = instruction.kind == Kind::vector_arithmetic &&
                             std::ranges::any_of(words.operands, is_neon_vector);
-  // Pairs are what a function saves and restores.
+  // Loads and stores of pairs do not count: functions use them to save and restore registers.
   instruction.touches_frame = starts_with_any(words.mnemonic, {"ldr", "ldur", "str", "stur"}) &&
                               (words.has_operand("sp") || words.has_operand("x29"));
   for (const std::string_view operand : words.operands) {
@@ -233,7 +233,7 @@ std::optional<Instruction> Decoder::decode(std::span<const std::uint8_t> bytes,
       if (locked) instruction.size += locked->size;
     }
   } else {
-    // All have one length, so one of an extension that LLVM does not know can be stepped over.
+    // All aarch64 instructions have four bytes, so one that LLVM does not know can be skipped.
     instruction.size = 4;
     if (bytes.size() < instruction.size) return std::nullopt;
     arm::describe(text, instruction);

@@ -22,7 +22,8 @@ std::string text_of(const RunRecord& record, RunRecord::Text part) {
   return std::string(all.substr(std::min<std::size_t>(part.start, all.size()), part.size));
 }
 
-/// The latest that held `address` when the sample was taken, or else the first to be noted after.
+/// The last mapping that held `address` when the sample was taken, or else the first one that was
+/// recorded afterwards.
 const RunRecord::Mapping* mapping_of(const RunRecord& record, const RunRecord::Sample& sample,
                                      std::uint64_t address) {
   const RunRecord::Mapping* found = nullptr;
