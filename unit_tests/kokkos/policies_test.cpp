@@ -123,9 +123,13 @@ TYPED_TEST(OnATeam, RangesCoverTheirIndicesOnce) {
 
 using HostTeams = Kokkos::TeamPolicy<Kokkos::DefaultHostExecutionSpace>;
 
-/// Asks for one sum of bytes, and takes it partly as a team and partly as threads.
-struct SizesItsOwnScratch {
-  static std::size_t team_shmem_size(int threads) { return (1 + 8 * threads) * sizeof(int); }
+/// Takes one int as a team and eight as each thread, however they were asked for.
+struct TakesScratchBothWays {
+  bool sizes_its_own = false;
+
+  std::size_t team_shmem_size(int threads) const {
+    return sizes_its_own ? (1 + 8 * threads) * sizeof(int) : 0;
+  }
 
   void operator()(const HostTeams::member_type& team, int& errors) const {
     auto* const shared = static_cast<int*>(team.team_scratch(0).get_shmem(sizeof(int)));
@@ -138,11 +142,19 @@ struct SizesItsOwnScratch {
   }
 };
 
-TEST(TeamShmemSize, ServesThreadsTooOnAHost) {
-  int errors = -1;
-  const int threads = std::min(3, Kokkos::DefaultHostExecutionSpace().concurrency());
-  Kokkos::parallel_reduce(HostTeams(1, threads), SizesItsOwnScratch(), errors);
-  EXPECT_EQ(errors, 0);
+TEST(HostScratch, ServesTeamsAndThreadsHoweverItWasAskedFor) {
+  const auto errors_of = [](const HostTeams& policy, bool sizes_its_own) {
+    int errors = -1;
+    Kokkos::parallel_reduce(policy, TakesScratchBothWays{sizes_its_own}, errors);
+    return errors;
+  };
+  for (const int threads : {1, Kokkos::DefaultHostExecutionSpace().concurrency()}) {
+    const auto teams = [&] { return HostTeams(5, threads); };
+    const auto per_team = Kokkos::PerTeam((1 + 8 * threads) * sizeof(int));
+    EXPECT_EQ(errors_of(teams(), true), 0);
+    EXPECT_EQ(errors_of(teams().set_scratch_size(0, per_team), false), 0);
+    EXPECT_EQ(errors_of(teams().set_scratch_size(0, Kokkos::PerThread(9 * sizeof(int))), false), 0);
+  }
 }
 
 using Space = Kokkos::DefaultExecutionSpace;

@@ -30,12 +30,7 @@ Job prepare(const Policy& policy, const Functor& functor, const Adapter&... redu
   if constexpr (LeaguePolicy<Policy>) {
     job.points = job.axes[0].extent = policy.league_size();
     job.team_size = policy.team_size();
-    job.scratch = policy.impl_scratch(functor, job.team_size);
-    // A functor's team_shmem_size() does not say how much of it the threads will take for
-    // themselves.
-    const std::size_t each =
-        (job.scratch.per_team[0] - policy.team_scratch_size(0)) / job.team_size;
-    if (job.scratch.per_thread[0] < each) job.scratch.per_thread[0] = each;
+    job.scratch = takeable_either_way(policy.impl_scratch(functor, job.team_size), job.team_size);
   } else if constexpr (Policy::rank == 1) {
     job.points = policy.impl_points();
     job.axes[0] = *policy.impl_axes();

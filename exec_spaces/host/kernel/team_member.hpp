@@ -3,6 +3,7 @@
 
 #include <cohort/core/patterns/reducers.hpp>
 #include <cohort/core/patterns/team_collectives.hpp>
+#include <cohort/core/policy/team_policy.hpp>
 #include <cohort/memory_spaces/scratch_space.hpp>
 
 #include <bit>
@@ -42,6 +43,20 @@ struct TeamState {
   void exchange(void* value, std::size_t bytes, Combine combine, void* context);
   void barrier();
 };
+
+/// As in Kokkos, a kernel may take as a team the bytes that it asked for as threads, and the
+/// reverse. So each region gets room for the whole request.
+inline ScratchRequest takeable_either_way(ScratchRequest request, int team_size) {
+  const auto threads = static_cast<std::size_t>(team_size);
+  for (const int level : {0, 1}) {
+    const std::size_t whole = request.per_team[level] + threads * request.per_thread[level];
+    if (whole == 0) continue;
+    // Neither may shrink, so a sum that has wrapped round is still refused.
+    if (whole > request.per_team[level]) request.per_team[level] = whole;
+    if (whole / threads > request.per_thread[level]) request.per_thread[level] = whole / threads;
+  }
+  return request;
+}
 
 template <class Space>
 class TeamMember : public TeamCollectives<TeamMember<Space>> {
