@@ -77,6 +77,10 @@ class Rows<Index, Rank, LeftIsFastest, std::index_sequence<R...>> {
   static constexpr std::size_t rank = Rank;
   /// Whether a row's loop is unrolled whatever its size. Among nested loops that multiplies code.
   static constexpr bool is_unrolled = false;
+  /// Whether short rows get a loop of their own, which holds the kernel seven times over.
+  static constexpr bool has_short_loop = Rank > 1;
+  /// Whether they need that loop where this call has been inlined.
+  COHORT_FORCEINLINE_FUNCTION static bool meets_short_rows() { return true; }
 
   Index begin = 0;
   Index end = 0;
@@ -231,8 +235,9 @@ COHORT_FORCEINLINE_FUNCTION void walk_rest(Walker& rows, const Target& target) {
       const auto length = static_cast<std::int64_t>(detail::indices_between(rows.begin, rows.end));
       rows.call(WithRunLength<Target>{target, {length}}, rows.begin);
     } else {
-      if constexpr (Walker::rank > 1) {
-        if (detail::indices_between(rows.begin, rows.end) < short_row) {
+      if constexpr (Walker::has_short_loop) {
+        if (Walker::meets_short_rows() &&
+            detail::indices_between(rows.begin, rows.end) < short_row) {
           detail::walk_plane<true, AreIndependent>(rows, target);
           continue;
         }

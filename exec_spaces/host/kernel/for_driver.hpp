@@ -19,7 +19,9 @@ struct ForDriver {
     }
   }
 
-  static constexpr Code code = {Pattern::for_each, versions_of<work>, copier_of<Functor>,
+  static constexpr PlainUse plain_use =
+      Walker::has_short_loop ? PlainUse::short_rows : PlainUse::only_traps;
+  static constexpr Code code = {Pattern::for_each, versions_of<work, plain_use>, copier_of<Functor>,
                                 copied_per_thread<Functor>};
 };
 

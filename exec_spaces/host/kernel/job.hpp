@@ -36,6 +36,7 @@ struct Versions {
   /// The points in the narrowest vector loop that the speculative version may have. It rounds
   /// alike wherever a row is cut at a multiple of this.
   int vector_points = 1;
+  bool short_rows_run_plain = false;
 };
 
 /// The code of a kernel. Only reductions and scans have the members from `grouping` on.

@@ -205,8 +205,17 @@ struct ReduceDriver {
     if (count % 2 != 0) values.copy(to + count / 2, from + count - 1);
   }
 
+  static constexpr PlainUse plain_use() {
+    if (is_league<Walker>) return PlainUse::only_traps;
+    // The engine does without lanes only for a box of short rows.
+    if (grouping != Adapter::grouping) return PlainUse::always;
+    if (grouping == Grouping::lanes) return PlainUse::few_points;
+    if (Walker::has_short_loop) return PlainUse::short_rows;
+    return grouping == Grouping::ordered ? PlainUse::only_traps : PlainUse::few_points;
+  }
+
   static constexpr Code code = [] {
-    Code result = Operations::code(Pattern::reduce, versions_of<work>, grouping);
+    Code result = Operations::code(Pattern::reduce, versions_of<work, plain_use()>, grouping);
     if constexpr (grouping != Grouping::exact) result.fold = fold;
     return result;
   }();

@@ -18,12 +18,26 @@
 
 namespace cohort::detail::host {
 
+/// When a kernel's plain version runs. It always does while traps are on.
+enum class PlainUse {
+  only_traps,  ///< It is then optimised less, so that it compiles quickly.
+  few_points,  ///< Also for a reduction that is cut anywhere; see schedule/plan.cpp.
+  short_rows,  ///< Also for a box of short rows, for which only this version has a loop.
+  always,      ///< The kernel has no other version.
+};
+
 #if !COHORT_CAN_SPECULATE || defined(__NO_TRAPPING_MATH__)
 
-template <Work work>
+COHORT_ALWAYS_INLINE bool is_speculative_version() { return false; }
+
+template <Work work, PlainUse>
 inline constexpr Versions versions_of = {work, work, COHORT_VECTOR_POINTS};
 
-#elif defined(__clang__)
+#else
+
+COHORT_ALWAYS_INLINE bool is_speculative_version() { return may_speculate(); }
+
+#ifdef __clang__
 
 /// `flatten` would mark a direct call, which clang then no longer takes for the same as the others.
 COHORT_ALWAYS_INLINE bool witness() { return speculation_witness(); }
@@ -42,8 +56,11 @@ __attribute__((flatten)) void plain(const void* COHORT_RESTRICT functor, const J
   work(functor, job, share);
 }
 
+template <Work work, PlainUse Use>
+inline constexpr Versions versions_of = {speculative<work>, plain<work>, COHORT_VECTOR_POINTS,
+                                         Use == PlainUse::short_rows};
 template <Work work>
-inline constexpr Versions versions_of = {speculative<work>, plain<work>};
+inline constexpr Versions versions_of<work, PlainUse::always> = {plain<work>, plain<work>};
 
 #else
 
@@ -51,8 +68,10 @@ inline constexpr Versions versions_of = {speculative<work>, plain<work>};
 // its own level.
 #if defined(NDEBUG) && defined(COHORT_ENABLE_VECTORIZER_FLAGS) && !defined(__OPTIMIZE_SIZE__)
 #define COHORT_SPECULATE COHORT_OPTIMIZE("O3", "no-trapping-math")
+#define COHORT_COMPILE_QUICKLY COHORT_OPTIMIZE("O2")
 #else
 #define COHORT_SPECULATE COHORT_OPTIMIZE("no-trapping-math")
+#define COHORT_COMPILE_QUICKLY COHORT_VECTORIZE_AT_O2
 #endif
 
 /// g++ inlines code into a function with other floating-point options only under `flatten`, which
@@ -66,8 +85,21 @@ COHORT_SPECULATE COHORT_INLINE_KERNEL void speculative(const void* COHORT_RESTRI
 }
 
 template <Work work>
-inline constexpr Versions versions_of = {speculative<work>, work, COHORT_VECTOR_POINTS};
+COHORT_COMPILE_QUICKLY COHORT_INLINE_KERNEL void quick_to_compile(
+    const void* COHORT_RESTRICT functor, const Job& job, Share& share) {
+  work(functor, job, share);
+}
 
+template <Work work, PlainUse Use>
+inline constexpr Versions versions_of = {speculative<work>, work, COHORT_VECTOR_POINTS,
+                                         Use == PlainUse::short_rows};
+template <Work work>
+inline constexpr Versions versions_of<work, PlainUse::only_traps> = {
+    speculative<work>, quick_to_compile<work>, COHORT_VECTOR_POINTS};
+template <Work work>
+inline constexpr Versions versions_of<work, PlainUse::always> = {work, work, COHORT_VECTOR_POINTS};
+
+#endif
 #endif
 
 }  // namespace cohort::detail::host

@@ -5,15 +5,27 @@
 #include <cohort/core/view/tracker.hpp>
 #include <cohort/exec_spaces/host/kernel/job.hpp>
 #include <cohort/exec_spaces/host/kernel/team_member.hpp>
+#include <cohort/exec_spaces/host/kernel/versions.hpp>
 
 #include <cstdint>
 #include <type_traits>
 
 namespace cohort::detail::host {
 
-template <class Index, std::size_t Rank, bool LeftIsFastest, bool IsUnrolled = false>
+/// How long a kernel's code is likely to be, judged by how much it captures. More copies of a long
+/// one would only make it slow to compile.
+enum class Length { brief, medium, large };
+
+template <class Functor>
+inline constexpr Length length_of = sizeof(Functor) <= 160   ? Length::brief
+                                    : sizeof(Functor) <= 512 ? Length::medium
+                                                             : Length::large;
+
+template <class Index, std::size_t Rank, bool LeftIsFastest, Length Kernel = Length::large>
 struct BoxWalker : Rows<Index, Rank, LeftIsFastest> {
-  static constexpr bool is_unrolled = IsUnrolled;
+  static constexpr bool is_unrolled = Kernel != Length::large;
+  static constexpr bool has_short_loop = Rank > 1 && Kernel == Length::brief;
+  COHORT_ALWAYS_INLINE static bool meets_short_rows() { return !is_speculative_version(); }
 
   COHORT_ALWAYS_INLINE explicit BoxWalker(const Share& share) : BoxWalker::Rows(share.axes) {
     this->seek(share.first, share.first);
@@ -53,10 +65,8 @@ auto walker_type() {
   if constexpr (LeaguePolicy<Policy>) {
     return std::type_identity<LeagueWalker<typename Policy::member_type>>();
   } else {
-    // A kernel that captures much is long. Unrolling would only make it slow to compile.
-    constexpr bool is_unrolled = sizeof(Functor) <= 512;
     return std::type_identity<BoxWalker<PolicyCounter<Policy, Functor, Tail>, Policy::rank,
-                                        Policy::impl_left_is_fastest, is_unrolled>>();
+                                        Policy::impl_left_is_fastest, length_of<Functor>>>();
   }
 }
 

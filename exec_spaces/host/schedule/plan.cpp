@@ -181,8 +181,7 @@ Plan::Plan(const Job& job, int threads)
   pieces = Pieces(units, teams * rounds, grain_bits);
   // With no more grains than teams, a quick thread would only take the grain of a late one.
   if (job.chunk == 0 || pieces.grains() <= teams) dynamic_pieces = 0;
-  // Short rows fill no vector, and g++ makes their loop tighter in the plain version.
-  if (job.rank > 1 && job.row() < short_row) may_speculate = 0;
+  if (job.code->work.short_rows_run_plain && job.row() < short_row) may_speculate = 0;
   if (job.team_size != 0) {
     scratch.team_reduce = mailbox_bytes(job.team_size);
     scratch.team_shared = both_levels(job.scratch.per_team);
