@@ -29,6 +29,8 @@ if(PROJECT_IS_TOP_LEVEL)
   include(cmake/archives.cmake)
 endif()
 
+# The library may be compiled as one file. Some tests and benchmarks depend on having several.
+set(CMAKE_UNITY_BUILD OFF)
 if(COHORT_BUILD_TESTS)
   enable_testing()
   add_subdirectory(unit_tests)

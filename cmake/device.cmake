@@ -33,6 +33,7 @@ endif()
 
 set(sort ${PROJECT_SOURCE_DIR}/devices/gpu_sort.cu)
 target_sources(cohort PRIVATE devices/gpu_driver.cpp ${sort})
+set_source_files_properties(devices/gpu_driver.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 if(COHORT_ENABLE_CUDA)
   if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})

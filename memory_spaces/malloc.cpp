@@ -18,7 +18,7 @@ struct Record {
   std::size_t bytes;
 };
 
-struct Registry {
+struct Ledger {
   ForkSafeMutex mutex;
   std::unordered_map<void*, Record> records;
 
@@ -37,8 +37,8 @@ struct Registry {
   }
 };
 
-Registry& registry() {
-  static auto* const instance = new Registry;
+Ledger& ledger() {
+  static auto* const instance = new Ledger;
   return *instance;
 }
 
@@ -49,8 +49,8 @@ void* raw_malloc(const RawSpace& space, std::string_view label, std::size_t byte
   void* pointer = space.allocate(record.label.c_str(), bytes);
   if (pointer == nullptr) return nullptr;
   try {
-    const std::lock_guard lock(registry().mutex);
-    registry().records.insert_or_assign(pointer, record);
+    const std::lock_guard lock(ledger().mutex);
+    ledger().records.insert_or_assign(pointer, record);
   } catch (...) {
     space.deallocate(record.label.c_str(), pointer, bytes);
     throw;
@@ -60,8 +60,8 @@ void* raw_malloc(const RawSpace& space, std::string_view label, std::size_t byte
 
 void* raw_realloc(const RawSpace& space, void* pointer, std::size_t bytes, CopyBytes copy) {
   if (pointer == nullptr) return raw_malloc(space, "no-label", bytes);
-  std::unique_lock lock(registry().mutex);
-  const Record old = registry().find("kokkos_realloc", space, pointer)->second;
+  std::unique_lock lock(ledger().mutex);
+  const Record old = ledger().find("kokkos_realloc", space, pointer)->second;
   lock.unlock();
 
   void* moved = raw_malloc(space, old.label, bytes);
@@ -77,8 +77,8 @@ void* raw_realloc(const RawSpace& space, void* pointer, std::size_t bytes, CopyB
 
 void raw_free(const RawSpace& space, void* pointer) {
   if (pointer == nullptr) return;
-  std::unique_lock lock(registry().mutex);
-  const auto node = registry().records.extract(registry().find("kokkos_free", space, pointer));
+  std::unique_lock lock(ledger().mutex);
+  const auto node = ledger().records.extract(ledger().find("kokkos_free", space, pointer));
   lock.unlock();
   space.deallocate(node.mapped().label.c_str(), pointer, node.mapped().bytes);
 }

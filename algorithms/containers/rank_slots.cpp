@@ -11,7 +11,7 @@
 namespace cohort::detail {
 namespace {
 
-constexpr std::align_val_t alignment{alignof(RankSlot)};
+constexpr std::align_val_t slot_alignment{alignof(RankSlot)};
 
 /// The program's own OpenMP threads have a chain each too.
 int chain_of_caller() {
@@ -34,9 +34,10 @@ RankSlot* spare_of(RankSlot& slot) { return std::atomic_ref(slot.spare).load(); 
 RankSlot& find_or_add_spare(RankSlot& slot, std::size_t payload_bytes) {
   RankSlot* spare = spare_of(slot);
   if (spare != nullptr) return *spare;
-  auto* const fresh = ::new (::operator new(sizeof(RankSlot) + payload_bytes, alignment)) RankSlot;
+  auto* const fresh =
+      ::new (::operator new(sizeof(RankSlot) + payload_bytes, slot_alignment)) RankSlot;
   if (std::atomic_ref(slot.spare).compare_exchange_strong(spare, fresh)) return *fresh;
-  ::operator delete(fresh, alignment);
+  ::operator delete(fresh, slot_alignment);
   return *spare;
 }
 
@@ -45,7 +46,7 @@ RankSlot& find_or_add_spare(RankSlot& slot, std::size_t payload_bytes) {
 RankSlot::~RankSlot() {
   while (RankSlot* const gone = spare) {
     spare = gone->spare;
-    ::operator delete(gone, alignment);
+    ::operator delete(gone, slot_alignment);
   }
 }
 

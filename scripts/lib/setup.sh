@@ -8,6 +8,9 @@ build_packages=(g++ cmake ninja-build libhwloc-dev libhwy-dev)
 # shellcheck disable=SC2034
 test_packages=("${build_packages[@]}" libgtest-dev libgmock-dev libboost-context-dev
   gdb libmpfr-dev llvm-dev python3 openmpi-bin libopenmpi-dev)
+# shellcheck disable=SC2034
+lint_packages=("${test_packages[@]}" clang-format-19 clang-tidy-19 libomp-dev shellcheck git
+  libbenchmark-dev libtbb-dev valgrind)
 
 # Ninja's own default is two more jobs than cores, which only costs memory here.
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}
