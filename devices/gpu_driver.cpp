@@ -1,5 +1,6 @@
 // The host half of the vendor table for CUDA and HIP, whose runtimes differ in little but a prefix.
 #include <cohort/devices/driver.hpp>
+#include <cohort/devices/gpu_api.hpp>
 
 #include <cohort/core/error.hpp>
 #include <cohort/core/runtime/text.hpp>
@@ -15,11 +16,6 @@
 
 #if defined(COHORT_ENABLE_CUDA)
 #include <cuda.h>
-#include <cuda_runtime_api.h>
-#define GPU(name) cuda##name
-#else
-#include <hip/hip_runtime_api.h>
-#define GPU(name) hip##name
 #endif
 
 namespace cohort::detail::vendor {

@@ -2,13 +2,12 @@
 // or rocPRIM.
 #include <cohort/core/error.hpp>
 #include <cohort/devices/driver.hpp>
+#include <cohort/devices/gpu_api.hpp>
 
 #if defined(COHORT_ENABLE_CUDA)
 #include <cub/device/device_radix_sort.cuh>
-#define GPU(name) cuda##name
 #else
 #include <rocprim/device/device_radix_sort.hpp>
-#define GPU(name) hip##name
 #endif
 
 namespace cohort::detail::vendor {

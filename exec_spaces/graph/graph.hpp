@@ -3,6 +3,7 @@
 
 #include <cohort/core/core.hpp>
 #include <cohort/core/patterns/device_calls.hpp>
+#include <cohort/devices/handles.hpp>
 #include <cohort/exec_spaces/graph/compiled.hpp>
 
 #include <concepts>
@@ -11,15 +12,6 @@
 #include <string_view>
 #include <type_traits>
 #include <utility>
-
-// The vendors' handles point to these.
-#if defined(COHORT_ENABLE_CUDA)
-struct CUgraph_st;
-struct CUgraphExec_st;
-#elif defined(COHORT_ENABLE_HIP)
-struct ihipGraph;
-struct hipGraphExec;
-#endif
 
 namespace cohort {
 
@@ -36,17 +28,6 @@ struct ThenPolicy {
 };
 
 namespace detail {
-
-#if defined(COHORT_ENABLE_CUDA)
-using NativeGraph = CUgraph_st*;
-using NativeExecutable = CUgraphExec_st*;
-#elif defined(COHORT_ENABLE_HIP)
-using NativeGraph = ihipGraph*;
-using NativeExecutable = hipGraphExec*;
-#else
-using NativeGraph = struct EmulatorGraph*;
-using NativeExecutable = struct EmulatorExecutable*;
-#endif
 
 /// The argument by which the functions of compiled.hpp know an instance.
 template <class Space>
@@ -248,7 +229,7 @@ class Graph {
       : space_(space), state_(make_graph(detail::handle_of(space))) {}
 
   /// Adds nodes to a graph of the vendor's, which must outlive this and is not destroyed.
-  Graph(const Space& space, detail::NativeGraph native)
+  Graph(const Space& space, detail::vendor::NativeGraph native)
     requires(!Space::runs_on_host)
       : space_(space), state_(make_graph(detail::handle_of(space), native)) {}
 
@@ -269,15 +250,16 @@ class Graph {
   void submit() const { submit(space_); }
 
   /// The vendor's objects. The second is null until the graph is instantiated.
-  detail::NativeGraph native_graph() const
+  detail::vendor::NativeGraph native_graph() const
     requires(!Space::runs_on_host)
   {
-    return static_cast<detail::NativeGraph>(detail::device::native_graph(*state_));
+    return static_cast<detail::vendor::NativeGraph>(detail::device::native_graph(*state_));
   }
-  detail::NativeExecutable native_graph_exec() const
+  detail::vendor::NativeExecutable native_graph_exec() const
     requires(!Space::runs_on_host)
   {
-    return static_cast<detail::NativeExecutable>(detail::device::native_executable(*state_));
+    return static_cast<detail::vendor::NativeExecutable>(
+        detail::device::native_executable(*state_));
   }
 
  private:
