@@ -106,10 +106,9 @@ bool Replay::run_together(const Instance::Hold& hold) {
   forks_ ? hold.workers->run(join_in, this, 0, true) : take_part(0);
   const auto ns = static_cast<double>(now_ns() - start);
   if (std::exchange(lacked_threads_, false)) return false;
-  if (has_error_.load(std::memory_order_relaxed)) {
+  if (std::exception_ptr& error = error_keeper().error) {
     set_failed(false);
-    has_error_.store(false, std::memory_order_relaxed);
-    detail::rethrow(std::exchange(error_, nullptr), prepared_[failed_kernel_].label);
+    detail::rethrow(std::exchange(error, nullptr), prepared_[failed_kernel_].label);
   }
 
   if (is_timed_) learn_costs();
@@ -167,17 +166,13 @@ Replay::Room& Replay::room_for(Part part) {
 void Replay::take_part(int thread) noexcept {
   const bool was_inside = std::exchange(inside_kernel, true);
   std::size_t index = 0;
-  try {
+  const bool threw_first = error_keeper().guard([&] {
     for (; index != timetable_.size(); ++index) {
       if (timetable_[index].part.contains({thread, 1})) run_slot(index, thread);
     }
-  } catch (const Cancelled&) {  // NOLINT(bugprone-empty-catch): the cause is already recorded
-  } catch (...) {
-    // Relaxed: the error is read after the join.
-    if (!has_error_.exchange(true, std::memory_order_relaxed)) {
-      error_ = std::current_exception();
-      failed_kernel_ = timetable_[index].kernel;
-    }
+  });
+  if (threw_first) {
+    failed_kernel_ = timetable_[index].kernel;
     set_failed(true);
   }
   launch_in_graph = {};

@@ -67,6 +67,8 @@ class Replay {
 
   void plan(Workers* workers);
   Room& room_for(Part part);
+  /// Holds the first exception of a submission, whichever room it came from.
+  Workplace& error_keeper() { return rooms_.front().kernels; }
   bool run_together(const Instance::Hold& hold);
   void take_part(int thread) noexcept;
   void run_slot(std::size_t index, int thread);
@@ -83,9 +85,7 @@ class Replay {
   std::vector<Prepared> prepared_;
   std::vector<Report> reports_;
 
-  std::atomic<bool> has_error_ = false;
-  std::exception_ptr error_;
-  std::size_t failed_kernel_ = 0;
+  std::size_t failed_kernel_ = 0;  ///< Written by the first thread that throws.
 
   // Only the submitting thread writes the rest.
   alignas(separate_lines) std::span<const GraphKernel> kernels_;

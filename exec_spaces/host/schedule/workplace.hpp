@@ -71,14 +71,18 @@ struct Workplace {
   }
 
   /// Calls a thread's part of a fork, and keeps the first exception that any part throws.
+  /// Tells whether that came from this call.
   template <class Part>
-  void guard(const Part& part) noexcept {
+  bool guard(const Part& part) noexcept {
     try {
       part();
     } catch (const Cancelled&) {  // NOLINT(bugprone-empty-catch): the cause is already recorded
     } catch (...) {
-      if (!has_failed.exchange(true, std::memory_order_relaxed)) error = std::current_exception();
+      if (has_failed.exchange(true, std::memory_order_relaxed)) return false;
+      error = std::current_exception();
+      return true;
     }
+    return false;
   }
 
   /// Throws that exception, if any, once the threads have been joined.
