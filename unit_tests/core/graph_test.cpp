@@ -277,6 +277,8 @@ TYPED_TEST(Graphs, ShowToolsTheirKernelsWhenTheyRun) {
     kernels_seen.emplace_back(label);
   };
   kernels_seen.clear();
+  const auto recorded_unseen = capture(
+      TypeParam(), [&] { parallel_for(RangePolicy<TypeParam>(0, 3), Append<TypeParam>{x, 2}); });
   Tools::set_begin_parallel_for_callback(note);
   Tools::set_begin_parallel_reduce_callback(note);
   const Graph<TypeParam> graph;
@@ -286,11 +288,12 @@ TYPED_TEST(Graphs, ShowToolsTheirKernelsWhenTheyRun) {
   EXPECT_THAT(kernels_seen, testing::IsEmpty());
   graph.submit();
   graph.submit();
+  recorded_unseen.submit();
   Tools::set_begin_parallel_for_callback(nullptr);
   Tools::set_begin_parallel_reduce_callback(nullptr);
   const auto append = testing::HasSubstr("Append");
-  EXPECT_THAT(kernels_seen, ElementsAre(append, "sum", append, "sum"));
-  EXPECT_THAT(to_vector(x), Each(11));
+  EXPECT_THAT(kernels_seen, ElementsAre(append, "sum", append, "sum", "a kernel without a label"));
+  EXPECT_THAT(to_vector(x), Each(112));
 }
 
 TYPED_TEST(Graphs, LoseTheirNodesAtFinalize) {
