@@ -1,5 +1,7 @@
 // Makes each allocation and each thread creation fail in turn. Every failure must be an exception,
 // leak nothing, and leave Cohort working.
+#include "solver.hpp"
+
 #include <support/process.hpp>
 
 #include <cohort/graph.hpp>
@@ -7,6 +9,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <new>
@@ -61,7 +64,8 @@ using namespace cohort_test;
 
 // OpenMP's runtime ends the program when it cannot have a thread, so these use Threads.
 
-const InitializationSettings three_threads = InitializationSettings().set_num_threads(3);
+const InitializationSettings three_threads =
+    InitializationSettings().set_num_threads(3).set_sweep(detail::Sweeping::thin);
 
 void compute(const Threads& space) {
   const View<long*, Threads> ones(view_alloc("a label too long for a small string", space), 5000);
@@ -139,6 +143,59 @@ TEST(Faults, InGraphs) {
       }
       if (sum() != 5000) std::abort();
     }
+  });
+}
+
+/// `send` runs a chain from a library with hidden visibility, which has kernels of every kind.
+void fail_around_solver(const std::function<void(const Threads&, const Solver&)>& send) {
+  for (const bool is_queued : {false, true}) {
+    fail_each_request(false, [&] {
+      const Threads space = is_queued ? partition_space(Threads(), 1)[0] : Threads();
+      const auto solver = make_solver(space, /*seed=*/1, /*points=*/300);
+      const auto run = [&] { solver->reset(false), send(space, *solver), space.fence(); };
+      try {
+        run();
+      } catch (const std::exception&) {
+        space.fence();
+        run();
+      }
+      if (!solver->is_right_after(1)) std::abort();
+    });
+  }
+}
+
+void sweep_solver(const Threads& space, const Solver& solver) {
+  sweep(space, solver.reach(), [&] { solver.launch(); });
+}
+
+TEST(Faults, InSweeps) { fail_around_solver(sweep_solver); }
+
+TEST(Faults, InCaptures) {
+  fail_around_solver([](const Threads& space, const Solver& solver) {
+    capture(space, [&] { solver.launch(); }).submit(space);
+  });
+}
+
+TEST(Faults, InCapturedSweeps) {
+  fail_around_solver([](const Threads& space, const Solver& solver) {
+    capture(space, [&] { sweep_solver(space, solver); }).submit(space);
+  });
+}
+
+TEST(Faults, LeaveNoSweptFillToWriteToFreedMemory) {
+  fail_each_request(false, [] {
+    using Numbers = View<long*, Threads>;
+    const auto uninitialized = [] { return Numbers(view_alloc("x", WithoutInitializing), 5000); };
+    Numbers successor;
+    sweep(Threads(), 0, [&] {
+      try {
+        deep_copy(Threads(), uninitialized(), 1);
+      } catch (const std::bad_alloc&) {
+        successor = uninitialized();
+        std::fill_n(successor.data(), successor.size(), 2);
+      }
+    });
+    if (std::count(successor.data(), successor.data() + successor.size(), 1) != 0) std::abort();
   });
 }
 

@@ -1,7 +1,9 @@
-// Threads mix launches, graphs, nested partitions, scratch, allocation and exceptions at random,
-// through many runs of Cohort, and check every result against a serial model.
+// Threads mix launches, packs, graphs, sweeps, nested partitions, scratch, allocation and
+// exceptions at random, through many runs of Cohort, and check every result against a serial model.
 //
 // Usage: stress SECONDS SEED
+#include "solver.hpp"
+
 #include <cohort/graph.hpp>
 
 #include <sys/resource.h>
@@ -17,9 +19,8 @@
 namespace {
 
 using namespace cohort;
+using cohort_test::Planted;
 using Numbers = View<long*, HostSpace>;
-
-struct Planted {};
 
 std::atomic<long> checks = 0;
 
@@ -36,7 +37,7 @@ class Actor {
   /// `is_private` says that no other thread sends work to `space`, so its errors are ours.
   void act(const Space& space, bool is_private, int depth) {
     for (int step = 0; step != 6; ++step) {
-      switch (below(depth < 2 ? 10 : 8)) {
+      switch (below(depth < 2 ? 12 : 10)) {
         case 0:
           reduce_and_scan<Static>(space);
           break;
@@ -63,6 +64,10 @@ class Actor {
           replay_branches(space, is_private || space == Space());
           break;
         case 8:
+        case 9:
+          run_solver(space, is_private || space == Space());
+          break;
+        case 10:
           hand_between_partitions(space, depth);
           break;
         default:
@@ -186,6 +191,33 @@ class Actor {
     }
   }
 
+  /// Runs the library's chain twice, through any nesting of sweeps and graphs.
+  void run_solver(const Space& space, bool may_throw) {
+    // Unless its blocks are thin, a sweep takes only kernels that are this large.
+    const bool is_large = space.concurrency() <= 2 && below(32) == 0;
+    const int points = is_large ? 70'000 * space.concurrency() : any_size() % 2000;
+    const auto solver = cohort_test::make_solver(space, static_cast<unsigned>(random_()), points);
+    std::function<void()> send = [&] { solver->launch(); };
+    const std::size_t layers = 1 + below(3);
+    const std::size_t repeating_layer = below(layers);
+    for (std::size_t layer = 0; layer != layers; ++layer) {
+      if (layer == repeating_layer) send = [send] { send(), send(); };
+      if (const std::size_t way = below(4); way == 0) {
+        send = [&space, graph = capture(space, send)] { graph.submit(space); };
+      } else if (way != 1) {
+        send = [&, send] { sweep(space, solver->reach(), send); };
+      }
+    }
+    if (may_throw && below(4) == 0) {
+      solver->reset(true);
+      check(throws_planted(space, send), "a solver's exception was lost");
+      solver->reset(false);
+    }
+    send();
+    space.fence();
+    check(solver->is_right_after(2), "a solver is wrong");
+  }
+
   void hand_between_partitions(const Space& space, int depth) {
     const auto parts = partition_space(space, std::vector<int>(2 + below(2), 1));
     const int size = any_size();
@@ -214,9 +246,11 @@ class Actor {
 
 template <class Space>
 void one_run(std::mt19937& random) {
+  using enum detail::Sweeping;
   const ScopeGuard guard(InitializationSettings()
                              .set_num_threads(static_cast<int>(1 + random() % 9))
-                             .set_pool_enabled(random() % 4 != 0));
+                             .set_pool_enabled(random() % 4 != 0)
+                             .set_sweep(random() % 4 != 0 ? thin : on));
   const Space shared = partition_space(Space(), 1)[0];
   std::vector<std::jthread> threads;
   for (int k = 0; k != 3; ++k) {
@@ -246,7 +280,9 @@ int main(int argc, char** argv) {
 #ifdef COHORT_ENABLE_THREADS
     one_run<Threads>(random);
 #endif
-    one_run<DefaultHostExecutionSpace>(random);
+#ifdef COHORT_ENABLE_OPENMP
+    one_run<OpenMP>(random);
+#endif
     if (timer.seconds() < seconds / 2) peak_at_half = peak_kib();
   }
   std::printf("%ld rounds, %ld checks; peak memory %ld KiB at half time, %ld KiB at the end\n",

@@ -88,7 +88,12 @@ class Sweep final : public Recorder {
 
   void take_owner(Instance& instance, const Tracker& owner) override {
     if (stages_.empty()) return enqueue_owner(instance, owner);
-    stages_.back().add_owner(owner);
+    try {
+      stages_.back().add_owner(owner);
+    } catch (...) {
+      send_stages();  // While the caller still holds the memory.
+      throw;
+    }
   }
 
   void expect_wait(std::string_view label) override {
