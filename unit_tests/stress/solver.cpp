@@ -6,6 +6,7 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <random>
 #include <vector>
 
@@ -80,7 +81,14 @@ class RandomSolver final : public Solver {
     std::vector<Number> sums(steps_.size());
     for (int round = 0; round != rounds; ++round) {
       for (std::size_t k = 0; k != steps_.size(); ++k) {
-        sums[k] = run_model(steps_[k], model[steps_[k].to], model[steps_[k].from]);
+        const Step& step = steps_[k];
+        const Number sum = run_model(step, model[step.to], model[step.from]);
+        if (step.kind == Kind::summed_packs) sums[k] = sum;
+        // A row has the token that a separate launch gives it.
+        if (step.kind == Kind::range_with_tokens) {
+          with_tokens(step, &sums[k], [](int) {});
+          space_.fence();
+        }
       }
     }
     const auto holds = [](const auto& view, const std::vector<Number>& values) {
@@ -101,7 +109,7 @@ class RandomSolver final : public Solver {
     return values;
   }
 
-  /// Returns the step's sum, if it has one.
+  /// Returns the sum of what the step's kernel wrote.
   Number run_model(const Step& step, std::vector<Number>& to,
                    const std::vector<Number>& from) const {
     if (step.kind == Kind::copy_through_temporary) {
@@ -114,7 +122,7 @@ class RandomSolver final : public Solver {
     for (int k = step.first * columns_; k < step.last * columns_; k += is_box ? 1 : columns_) {
       sum += to[k] = mix(to[k], from[k - distance], from[k + distance]);
     }
-    return step.kind == Kind::summed_packs ? sum : 0;
+    return sum;
   }
 
   void launch_step(std::size_t k) const {
@@ -143,19 +151,24 @@ class RandomSolver final : public Solver {
         deep_copy(space_, temporary, from);
         return deep_copy(space_, to, temporary);
       }
-      case Kind::range_with_tokens: {
-        const UniqueToken<Space> tokens(space_);
-        return parallel_for(range, [this, update, tokens](int j) {
-          const int token = tokens.acquire();
-          if (holders_[token]++ != 0) cohort::abort("two threads hold one token");
-          update(Number(), j, 0);
-          --holders_[token];
-          tokens.release(token);
-          // This would wait for its own kernel, if the runtime did not know that it is in one.
-          if (j % 64 == 0) Space().fence();
-        });
-      }
+      case Kind::range_with_tokens:
+        return with_tokens(step, &sums_(k), [update](int j) { update(Number(), j, 0); });
     }
+  }
+
+  /// Calls `body` for each row while holding a token, and adds up the tokens in `sum`.
+  void with_tokens(const Step& step, Number* sum, const std::function<void(int)>& body) const {
+    const UniqueToken<Space> tokens(space_);
+    parallel_for(RangePolicy<Space>(space_, step.first, step.last), [=, this](int j) {
+      const int token = tokens.acquire();
+      if (holders_[token]++ != 0) cohort::abort("two threads hold one token");
+      body(j);
+      if (token != 0) atomic_add(sum, token);
+      --holders_[token];
+      tokens.release(token);
+      // This would wait for its own kernel, if the runtime did not know that it is in one.
+      if (j % 64 == 0) Space().fence();
+    });
   }
 
   Space space_;
