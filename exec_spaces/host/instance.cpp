@@ -194,7 +194,7 @@ void Instance::wait_for(Instance& other) {
 void Instance::fence() {
   if (inside_kernel || own_partition == this) return;
   if (queue_) {
-    queue_->await(queue_->end());
+    queue_->fence(queue_->end());
     if (queue_->holds_error()) {
       if (const std::exception_ptr error = queue_->take_error()) std::rethrow_exception(error);
     }

@@ -1,4 +1,5 @@
 #include <cohort/core/error.hpp>
+#include <cohort/core/runtime/fork_safe_mutex.hpp>
 #include <cohort/core/runtime/queue.hpp>
 #include <cohort/exec_spaces/host/task_queue.hpp>
 
@@ -9,6 +10,54 @@
 namespace cohort::detail::host {
 
 constinit thread_local TaskOrder current_task;
+
+/// Says that the current task waits for a ticket of another queue, so that a circle can be seen.
+class TaskQueue::Wait {
+ public:
+  Wait(const TaskQueue& queue, Ticket ticket) : queue_(queue), ticket_(ticket) {
+    const std::lock_guard lock(mutex());
+    next_ = std::exchange(waiter_.waits_, this);
+  }
+  Wait(const Wait&) = delete;
+  Wait& operator=(const Wait&) = delete;
+  ~Wait() {
+    const std::lock_guard lock(mutex());
+    Wait** link = &waiter_.waits_;
+    while (*link != this) link = &(*link)->next_;
+    *link = next_;
+  }
+
+  /// True if this wait could never end. It then no longer counts, so the others in the circle stay.
+  bool leaves_circle() {
+    const std::lock_guard lock(mutex());
+    return has_left_ = leads_to(waiter_);
+  }
+
+ private:
+  /// Guards all waits. A queue that has one cannot advance while this is held.
+  static ForkSafeMutex& mutex() {
+    static ForkSafeMutex instance;
+    return instance;
+  }
+
+  bool leads_to(const TaskQueue& goal) {
+    if (has_left_ || is_on_path_ || queue_.has_reached(ticket_)) return false;
+    is_on_path_ = true;
+    bool leads = &queue_ == &goal;
+    for (Wait* wait = queue_.waits_; wait != nullptr && !leads; wait = wait->next_) {
+      leads = wait->leads_to(goal);
+    }
+    is_on_path_ = false;
+    return leads;
+  }
+
+  TaskQueue& waiter_ = *current_task.queue;
+  const TaskQueue& queue_;
+  Ticket ticket_;
+  Wait* next_;
+  bool has_left_ = false;
+  bool is_on_path_ = false;
+};
 
 TaskQueue::TaskQueue(Task prologue, Task epilogue) : epilogue_(std::move(epilogue)) {
   try {
@@ -28,10 +77,28 @@ void TaskQueue::post(Task task, bool is_kernel) {
   const std::lock_guard lock(mutex_);
   if (is_closed_) fail("Work was sent to a partition that has been dropped. Keep a handle to it.");
   const std::uint64_t stamp = next_stamp();
-  const TaskOrder order = {current_task.origin != 0 ? current_task.origin : stamp, stamp};
+  const TaskOrder order = {current_task.origin != 0 ? current_task.origin : stamp, stamp, this};
   entries_.push_back({std::move(task), end() + 1, order, current_task.stamp, is_kernel});
   stamp_.store(stamp, std::memory_order_relaxed);
   posted_.raise_to(end() + 1);
+}
+
+void TaskQueue::await(Ticket ticket) {
+  if (current_task.queue == nullptr) return finished_.await(ticket);
+  const Wait wait(*this, ticket);
+  finished_.await(ticket);
+}
+
+/// It keeps looking, because the wait that closes a circle may be one that cannot throw.
+void TaskQueue::fence(Ticket ticket) {
+  if (current_task.queue == nullptr) return finished_.await(ticket);
+  Wait wait(*this, ticket);
+  bool is_circular = false;
+  doze_until([&] { return has_reached(ticket) || (is_circular = wait.leaves_circle()); });
+  if (!is_circular) return;
+  fail(
+      "A fence or a copy in a host task waits for work on another partition, which cannot run "
+      "until this task ends. Send that work, or wait for it, outside the task.");
 }
 
 std::exception_ptr TaskQueue::await_work_before_current_task() {
@@ -43,7 +110,7 @@ std::exception_ptr TaskQueue::await_work_before_current_task() {
   if (last != entries_.rend()) {
     const Ticket ticket = last->ticket;
     lock.unlock();
-    await(ticket);
+    fence(ticket);
     lock.lock();
   }
   const bool is_own_error = error_sender_ == current_task.stamp;

@@ -16,8 +16,9 @@ namespace cohort::detail::host {
 /// A task's place in one order over all queues: the order in which the program would have run them
 /// if it had queued nothing.
 struct TaskOrder {
-  std::uint64_t origin = 0;  ///< The stamp of the outermost task that led to this one.
-  std::uint64_t stamp = 0;   ///< The next_stamp() of its posting.
+  std::uint64_t origin = 0;          ///< The stamp of the outermost task that led to this one.
+  std::uint64_t stamp = 0;           ///< The next_stamp() of its posting.
+  class TaskQueue* queue = nullptr;  ///< Where it runs. Stamps differ, so this decides no order.
 
   friend auto operator<=>(const TaskOrder&, const TaskOrder&) = default;
 };
@@ -45,7 +46,9 @@ class TaskQueue {
   std::uint64_t stamp() const { return stamp_.load(std::memory_order_relaxed); }
   bool has_reached(Ticket ticket) const { return finished_.has_reached(ticket); }
   /// A task counts as finished once it has also been destroyed.
-  void await(Ticket ticket) { finished_.await(ticket); }
+  void await(Ticket ticket);
+  /// The same for a program's fence. In a task, it throws if that work is waiting for the task.
+  void fence(Ticket ticket);
 
   /// A fence in a task of another queue. It waits for the kernels here that come before
   /// current_task, and for all that the task has posted here, and returns the exception of the
@@ -72,6 +75,8 @@ class TaskQueue {
     bool is_kernel;
   };
 
+  class Wait;
+
   void serve();
   void run(Entry& entry);
 
@@ -83,6 +88,7 @@ class TaskQueue {
   std::atomic<bool> holds_error_ = false;
   std::atomic<std::uint64_t> stamp_ = 0;
   bool is_closed_ = false;
+  Wait* waits_ = nullptr;  ///< Those of the running task, which may have several threads.
   alignas(separate_lines) Signal posted_;
   alignas(separate_lines) Signal finished_;
   std::once_flag joined_;

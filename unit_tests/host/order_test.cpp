@@ -98,6 +98,40 @@ TEST(Order, HostTasksThatFenceDoNotWaitForEachOther) {
   fence();
 }
 
+TEST(Order, AFenceInAHostTaskThrowsIfItCouldNeverEnd) {
+  const ScopeGuard guard(two_threads);
+  const Cell x("x");
+  const Host a = one_partition(), b = one_partition();
+  std::atomic<int> refusals = 0;
+  const auto send_and_wait = [&](const Host& other, const std::function<void()>& wait) {
+    parallel_for(Range(other, 0, 1), [x](int) { atomic_inc(&x()); });
+    try {
+      wait();
+    } catch (const std::runtime_error& error) {
+      EXPECT_THAT(error.what(), testing::HasSubstr("until this task ends"));
+      ++refusals;
+    }
+  };
+  const std::function<void()> waits[] = {
+      [] { fence(); }, [&] { b.fence(); },
+      [] { partition_master(Host(), [](int, int) { fence(); }, 2); }};
+  for (const auto& wait : waits) {
+    for (const bool b_has_task : {false, true}) {
+      std::latch all_is_sent(b_has_task ? 3 : 2);
+      host_task(a, [&] { all_is_sent.arrive_and_wait(), send_and_wait(b, wait); });
+      if (b_has_task) {
+        host_task(b, [&] { all_is_sent.arrive_and_wait(), send_and_wait(a, waits[0]); });
+      } else {
+        b.wait_for(a);
+      }
+      all_is_sent.count_down();
+      fence(), fence();  // The second is for what the tasks sent.
+      EXPECT_GE(refusals.exchange(0), 1);
+    }
+  }
+  EXPECT_EQ(x(), 9);
+}
+
 TEST(Order, PartitionsThatHoldEachOtherCanBeDropped) {
   const ScopeGuard guard(two_threads);
   const long threads = cohort_test::process_status("Threads");
