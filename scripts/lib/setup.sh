@@ -7,7 +7,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/../.." || exit
 build_packages=(g++ cmake ninja-build libhwloc-dev libhwy-dev)
 # shellcheck disable=SC2034
 test_packages=("${build_packages[@]}" libgtest-dev libgmock-dev libboost-context-dev
-  gdb libmpfr-dev llvm-dev python3 openmpi-bin libopenmpi-dev)
+  gdb libmpfr-dev llvm-dev python3 spin openmpi-bin libopenmpi-dev)
 # shellcheck disable=SC2034
 lint_packages=("${test_packages[@]}" clang-format-19 clang-tidy-19 libomp-dev shellcheck git
   libbenchmark-dev libtbb-dev valgrind)
