@@ -12,6 +12,7 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <cmath>
 #include <cstdlib>
 #include <functional>
@@ -19,6 +20,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <thread>
 #include <tuple>
 #include <vector>
 
@@ -298,6 +300,27 @@ TEST_P(Sweep, ThinBlocksShowAReachThatIsTooSmall) {
     EXPECT_GT(stale, size / 10);
   } else if (is_off()) {
     EXPECT_EQ(stale, 0);
+  }
+}
+
+// The caller reaches its border first. A kernel that ends near there needs the most of the next
+// part.
+TEST_P(Sweep, WaitsForASlowNeighbourWhereverAKernelEnds) {
+  constexpr int rows = 12, columns = 520, reach = 1;
+  for (int end = 1; end <= rows - reach; ++end) {
+    const Grid x("x", rows, columns), y("y", end, columns);
+    cohort::sweep(Space(), reach, [&] {
+      cohort::parallel_for(Box({0, 0}, {rows, columns}),
+                           [=, caller = std::this_thread::get_id()](int j, int i) {
+                             if (i == 0 && std::this_thread::get_id() != caller) {
+                               std::this_thread::sleep_for(std::chrono::milliseconds(1));
+                             }
+                             x(j, i) = 1;
+                           });
+      cohort::parallel_for(Box({0, 0}, {end, columns}),
+                           [=](int j, int i) { y(j, i) = x(j + reach, i); });
+    });
+    ASSERT_EQ(std::count(y.data(), y.data() + y.size(), 1), end * columns) << "end " << end;
   }
 }
 
