@@ -45,8 +45,6 @@ extern "C" __attribute__((const)) decltype(__builtin_sqrtf64) __builtin_sqrtf64;
 namespace cohort::detail {
 
 namespace c_library {
-double sqrt(double) noexcept __asm__("sqrt");
-float sqrt(float) noexcept __asm__("sqrtf");
 __attribute__((const)) double fmin(double, double) noexcept __asm__("fmin");
 __attribute__((const)) float fmin(float, float) noexcept __asm__("fminf");
 __attribute__((const)) double fmax(double, double) noexcept __asm__("fmax");
@@ -64,7 +62,9 @@ template <class T>
 COHORT_ALWAYS_INLINE T square_root(T x) {
   if (!may_speculate()) {
     if (!__builtin_constant_p(x)) asm volatile("");  // Holds the root inside its branch.
-    if (__builtin_expect(__builtin_isless(x, T(0)), false)) return c_library::sqrt(x);
+    // A call into the library might write any memory, so the loop around it would reload
+    // everything.
+    if (__builtin_expect(__builtin_isless(x, T(0)), false)) errno = EDOM;
   }
   if constexpr (sizeof(T) == sizeof(float)) {
     return __builtin_sqrtf32(x);
