@@ -12,6 +12,17 @@
 
 namespace cohort::detail::host {
 
+/// g++ is sure to inline a kernel into its loop only if it compiles the kernel first. It leaves to
+/// the end the callers of the template that it instantiated last, and that is often the kernel: a
+/// member template, or a function that calls one. This chain of empty functions is instantiated
+/// later still.
+template <int Depth = 40>
+COHORT_ALWAYS_INLINE void compile_callers_last() {
+#if defined(__OPTIMIZE__) && !defined(__clang__)
+  if constexpr (Depth != 0) compile_callers_last<Depth - 1>();
+#endif
+}
+
 /// How long a kernel's code is likely to be, judged by how much it captures. More copies of a long
 /// one would only make it slow to compile.
 enum class Length { brief, medium, large };
@@ -28,6 +39,7 @@ struct BoxWalker : Rows<Index, Rank, LeftIsFastest> {
   COHORT_ALWAYS_INLINE static bool meets_short_rows() { return !is_speculative_version(); }
 
   COHORT_ALWAYS_INLINE explicit BoxWalker(const Share& share) : BoxWalker::Rows(share.axes) {
+    compile_callers_last();
     this->seek(share.first, share.first);
   }
 };
