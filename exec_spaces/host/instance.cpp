@@ -3,6 +3,7 @@
 #include <cohort/core/runtime/text.hpp>
 #include <cohort/core/tools/hooks.hpp>
 #include <cohort/exec_spaces/host/instance.hpp>
+#include <cohort/exec_spaces/host/schedule/single_run.hpp>
 
 #include <algorithm>
 
@@ -68,8 +69,12 @@ void Instance::run(std::string_view label, const Job& job) {
   try {
     if (inside_kernel) return run_nested(job);
     const Exclusive exclusive(*this, label);
-    if (!tools_attached()) return run_exclusively(job);
-    const Metering metering(workplace_, label, job.points, job.chunk != 0);
+    if (tools_attached()) {
+      const Metering metering(workplace_, label, job.points, job.chunk != 0);
+      return run_exclusively(job);
+    }
+    const bool is_for_one_thread = workplace_.threads == 1 || job.points == 1;
+    if (is_for_one_thread && SingleRun::attempt(job, workplace_.scratch, first_key())) return;
     run_exclusively(job);
   } catch (...) {
     detail::rethrow(std::current_exception(), label);

@@ -1,5 +1,6 @@
 // The host scheduler on a known number of threads, with the cost model's decisions forced.
 #include <cohort/exec_spaces/host/schedule/launch.hpp>
+#include <cohort/exec_spaces/host/schedule/single_run.hpp>
 #include <cohort/exec_spaces/host/threads/thread_pool.hpp>
 
 #include <support/spaces.hpp>
@@ -7,6 +8,7 @@
 #include <chrono>
 #include <cmath>
 #include <thread>
+#include <utility>
 
 namespace {
 
@@ -28,7 +30,8 @@ struct Harmonic {
 using Adapter = Reduction<void, Absent, double, HostSpace>;
 using Walker = BoxWalker<int, 1, true>;
 
-/// Runs a job that starts on the calling thread and, if it stalls there, ends on five threads.
+/// Runs a job that starts on the calling thread and, if it stalls there, ends on five threads. A
+/// single run must agree.
 double total_of(const Code& code, int points, bool stalls) {
   double total = 0;
   const Harmonic functor{stalls};
@@ -50,13 +53,19 @@ double total_of(const Code& code, int points, bool stalls) {
   EXPECT_EQ(launch.run_alone(stalls), !stalls);
   if (stalls) launch.run_on(*make_thread_pool(placement));
   launch.deliver();
-  return total;
+
+  const double scheduled = std::exchange(total, 0);
+  const bool is_single = SingleRun::attempt(job, workplace.scratch, 1 << rank_bits);
+  // Of the sizes below, only one has more leaves than fit in a batch.
+  EXPECT_EQ(is_single, code.pattern == Pattern::scan || points != 1025) << points;
+  EXPECT_EQ(total, is_single ? scheduled : 0) << points;
+  return scheduled;
 }
 
 TEST(Schedule, HandingOverToThreadsChangesNoBit) {
   for (const Code* code : {&ReduceDriver<Walker, Harmonic, Adapter, true>::code,
                            &ScanDriver<Walker, Harmonic, Adapter>::code}) {
-    for (const int points : {3, 8, 17, 100, 1000, 33333}) {
+    for (const int points : {3, 8, 17, 100, 1000, 1024, 1025, 33333}) {
       EXPECT_EQ(total_of(*code, points, true), total_of(*code, points, false)) << points;
     }
   }

@@ -125,6 +125,10 @@ struct Share {
   TeamState* team = nullptr;
   /// Whether another kernel is about to use these points, while they are in the cache.
   bool is_swept = false;
+
+  /// What next() will find: whatever a Scheduler has, only the run described here, or nothing.
+  enum class Ahead : std::uint8_t { scheduled_runs, this_run, nothing };
+  Ahead ahead = Ahead::scheduled_runs;
 };
 
 /// Runs `job` on the instance that `space` names. One with a queue keeps copies of the job's

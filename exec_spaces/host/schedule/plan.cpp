@@ -75,13 +75,8 @@ void plan_cuts(const Job& job, Plan& plan) {
   constexpr std::uint64_t grains_per_thread = 32;
   constexpr int coarsest_bits = 6;
   if (job.team_size != 0) return;
-  auto least = static_cast<unsigned>(job.code->work.vector_points);
-  if (is_cut_within_vectors(job)) {
-    // A short loop is often one over rows, whose inner loops gain from speculation. A reduction
-    // gives that up for the same bits.
-    plan.may_speculate = job.code->pattern == Pattern::for_each;
-    least = 1;
-  }
+  const auto least =
+      static_cast<unsigned>(is_cut_within_vectors(job) ? 1 : job.code->work.vector_points);
   const int even_bits =
       std::bit_width(job.points / grains_per_thread) - std::bit_width(2 * plan.teams - 1);
   const int bits =
@@ -103,37 +98,23 @@ void plan_for(const Job& job, Plan& plan) {
   }
 }
 
+/// A value's size as a power of two, rounded up, which spares each launch two divisions.
+int size_bits(const Job& job) {
+  return std::bit_width(std::max<std::size_t>(job.value_bytes, 8) - 1);
+}
+
 void plan_reduce(const Job& job, Plan& plan) {
-  /// A batch stays in the first-level cache.
-  constexpr std::size_t batch_room = 8192;
   constexpr std::size_t dynamic_room = 65536;
   const std::size_t bytes = job.value_bytes;
-  // In powers of two, which spare each launch two divisions.
-  const int bytes_bits = std::bit_width(std::max<std::size_t>(bytes, 8) - 1);
-
-  std::size_t values = 1;
-  if (job.code->grouping == Grouping::exact) {
-    plan_cuts(job, plan);
-  } else {
-    const bool in_lanes = job.code->grouping == Grouping::lanes;
-    plan.leaf = leaf_of(job, in_lanes ? lane_count : 1);
-    if (plan.leaf != 1) {
-      plan.units = divide_up(job.points, plan.leaf);
-    } else if (in_lanes && job.rank == 1) {
-      plan_cuts(job, plan);
-    } else if (in_lanes && job.code->work.vector_points != 1) {
-      plan.may_speculate = 0;  // Batches cut its rows anywhere.
-    }
-    values = Subtotals::most_values(plan.units * std::max(job.team_size, 1));
-    const std::size_t batched = batch_room >> bytes_bits;
-    if (in_lanes && plan.leaf != 1) plan.values_per_leaf = lane_count / 2;
-    // With spare room for Code::fold.
-    if (batched > 1) plan.batch_bytes = in_whole_lines((batched + batched / 2) * bytes);
-    plan.batch = std::max<std::uint32_t>(batched >> std::countr_zero(plan.values_per_leaf), 1);
-  }
+  const bool is_exact = job.code->grouping == Grouping::exact;
+  const bool has_lanes_of_points =
+      job.code->grouping == Grouping::lanes && plan.leaf == 1 && job.rank == 1;
+  if (is_exact || has_lanes_of_points) plan_cuts(job, plan);
+  const std::size_t values =
+      is_exact ? 1 : Subtotals::most_values(plan.units * std::max(job.team_size, 1));
   plan.subtotal_bytes = in_whole_lines(Subtotals::first_offset(bytes) + values * bytes);
   plan.dynamic_pieces = static_cast<std::uint32_t>(
-      std::clamp<std::size_t>(dynamic_room >> bytes_bits, 1, Plan::most_subtotals));
+      std::clamp<std::size_t>(dynamic_room >> size_bits(job), 1, Plan::most_subtotals));
   const std::size_t pieces = job.chunk != 0 ? plan.dynamic_pieces : 1;
   plan.scratch.pool_reduce = plan.batch_bytes + (1 + pieces) * plan.subtotal_bytes;
 }
@@ -143,12 +124,7 @@ std::uint64_t plan_scan(const Job& job, Plan& plan) {
   /// What a piece reads should stay in the second-level cache.
   constexpr std::uint64_t piece_points = 16384;
   const bool is_exact = job.code->grouping == Grouping::exact;
-  if (is_exact) {
-    plan_cuts(job, plan);
-  } else {
-    plan.leaf = leaf_of(job, 1);
-    plan.units = divide_up(job.points, plan.leaf);
-  }
+  if (is_exact) plan_cuts(job, plan);
   const bool is_alone = plan.teams == 1 || plan.units == 0;
   const std::uint64_t rounds = is_alone ? 1 : divide_up(job.points, plan.teams * piece_points);
   const std::uint64_t leaves =
@@ -163,8 +139,23 @@ std::size_t both_levels(const std::size_t (&bytes)[2]) {
 
 }  // namespace
 
+void Leaves::gather(const Job& job) {
+  const bool in_lanes = job.code->grouping == Grouping::lanes;
+  leaf = leaf_of(job, in_lanes ? lane_count : 1);
+  if (leaf != 1) units = divide_up(job.points, leaf);
+  if (job.code->pattern == Pattern::scan) return;
+
+  /// A batch stays in the first-level cache.
+  constexpr std::size_t batch_room = 8192;
+  const std::size_t values = batch_room >> size_bits(job);
+  if (in_lanes && leaf != 1) values_per_leaf = lane_count / 2;
+  if (values > 1) batch_bytes = in_whole_lines((values + values / 2) * job.value_bytes);
+  batch = std::max<std::uint32_t>(values >> std::countr_zero(values_per_leaf), 1);
+}
+
 Plan::Plan(const Job& job, int threads)
-    : units(job.points),
+    : Leaves(job),
+      may_speculate(allow_speculation(job)),
       teams(static_cast<std::uint32_t>(job.team_size > 1 ? threads / job.team_size : threads)) {
   std::uint64_t rounds = 1;
   switch (job.code->pattern) {
@@ -181,7 +172,6 @@ Plan::Plan(const Job& job, int threads)
   pieces = Pieces(units, teams * rounds, grain_bits);
   // With no more grains than teams, a quick thread would only take the grain of a late one.
   if (job.chunk == 0 || pieces.grains() <= teams) dynamic_pieces = 0;
-  if (job.code->work.short_rows_run_plain && job.row() < short_row) may_speculate = 0;
   if (job.team_size != 0) {
     scratch.team_reduce = mailbox_bytes(job.team_size);
     scratch.team_shared = both_levels(job.scratch.per_team);

@@ -62,7 +62,42 @@ class Pieces {
   std::uint64_t longer_ = 0;  ///< This many, at the front, have one grain more.
 };
 
-struct Plan {
+/// The part of a plan that decides a result's bits, and so depends only on the job.
+struct Leaves {
+  explicit Leaves(const Job& job) : units(job.points) {
+    if (job.code->grouping != Grouping::exact) gather(job);
+  }
+
+  /// Whether the job may run the speculative version of its loop; see kernel/versions.hpp.
+  bool allow_speculation(const Job& job) const {
+    if (job.code->work.short_rows_run_plain && job.row() < short_row) return false;
+    // A short loop is often one over rows, whose inner loops gain from speculation.
+    if (job.code->pattern == Pattern::for_each || job.team_size != 0) return true;
+    // A reduction gives that up for the same bits, wherever it may be cut within a vector.
+    if (job.code->grouping == Grouping::ordered || leaf != 1) return true;
+    const bool batches_cut_rows = job.code->grouping == Grouping::lanes && job.rank > 1;
+    return batches_cut_rows ? job.code->work.vector_points == 1 : !is_cut_within_vectors(job);
+  }
+
+  std::uint64_t leaf = 1;  ///< Points.
+  std::uint64_t units;
+
+  // A reduction's scratch holds a batch of leaves' totals, and then the Subtotals of each piece.
+  std::uint32_t batch = 1;  ///< Leaves; a power of two.
+  /// In a batch: one for each pair of lanes, if the leaf has lanes.
+  std::uint32_t values_per_leaf = 1;
+  std::size_t batch_bytes = 0;  ///< 0 if the values are too large for batches.
+
+  /// Where Code::fold finds its spare room, in the batch at `start`.
+  char* spare_in(char* start, const Job& job) const {
+    return start + batch * values_per_leaf * job.value_bytes;
+  }
+
+ private:
+  void gather(const Job& job);
+};
+
+struct Plan : Leaves {
   /// The most pieces of a reduction for each thread.
   static constexpr std::size_t most_subtotals = 32;
 
@@ -76,23 +111,16 @@ struct Plan {
     return point - column + (std::min(column, last_start) & ~std::uint64_t{row_grain - 1});
   }
 
-  std::uint64_t leaf = 1;
   /// A power of two if the rows of a box are cut only at multiples of it, or else 0.
   std::uint32_t row_grain = 0;
-  std::uint16_t grain_bits = 0;     ///< Of the pieces.
-  std::uint16_t may_speculate = 1;  ///< 0 or 1; see kernel/versions.hpp.
-  std::uint64_t units = 0;
-  std::uint64_t tiles = 0;  ///< 0 unless the units are tiles.
-  std::uint32_t teams = 1;  ///< A kernel without teams has teams of one thread.
+  std::uint16_t grain_bits = 0;  ///< Of the pieces.
+  std::uint16_t may_speculate;   ///< 0 or 1; see allow_speculation().
+  std::uint64_t tiles = 0;       ///< 0 unless the units are tiles.
+  std::uint32_t teams = 1;       ///< A kernel without teams has teams of one thread.
   /// The most pieces for each team under the dynamic schedule; 0 under the static one.
   std::uint32_t dynamic_pieces = 0;
   Pieces pieces;
 
-  // A reduction's scratch holds a batch of leaves' totals, and then the Subtotals of each piece.
-  std::uint32_t batch = 1;  ///< Leaves; a power of two.
-  /// In a batch: one for each pair of lanes, if the leaf has lanes.
-  std::uint32_t values_per_leaf = 1;
-  std::size_t batch_bytes = 0;
   std::size_t subtotal_bytes = 0;
   ScratchSizes scratch;
 };

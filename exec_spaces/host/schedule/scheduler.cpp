@@ -9,7 +9,10 @@
 
 namespace cohort::detail::host {
 
-bool Share::next() { return static_cast<Scheduler*>(this)->advance(); }
+bool Share::next() {
+  if (ahead == Ahead::scheduled_runs) return static_cast<Scheduler*>(this)->advance();
+  return std::exchange(ahead, Ahead::nothing) == Ahead::this_run;
+}
 
 Scheduler::Scheduler(const Launch& launch, Workers::Turn turn)
     : launch_(launch),
@@ -235,7 +238,7 @@ void Scheduler::fold_batch() {
 
   // No leaf follows the very last, so the subtree that ends with it need not be full.
   const bool ends_tree = tree.end + left == plan_.units * launch_.team_size();
-  char* const spare = scratch_ + plan_.batch * plan_.values_per_leaf * job_.value_bytes;
+  char* const spare = plan_.spare_in(scratch_, job_);
   for (char* values = scratch_; left != 0;) {
     const std::uint64_t leaves =
         Subtotals::subtree_at(tree.end, ends_tree ? std::bit_ceil(left) : left);
