@@ -8,31 +8,29 @@
 namespace cohort::detail::host {
 namespace {
 
-using Copy = std::unique_ptr<void, void (*)(void*)>;
-
 /// Points `object`, if there is one, at a copy.
-Copy replace_with_copy(const void*& object, const Copier& copier) {
-  Copy copy(object == nullptr ? nullptr : copier.copy(object), copier.drop);
+OwnedCopy replace_with_copy(const void*& object, const Copier& copier) {
+  OwnedCopy copy(object == nullptr ? nullptr : copier.copy(object), copier.drop);
   object = copy.get();
   return copy;
 }
 
-Copy own_functor(Job& job, bool& is_rank_bound) {
+OwnedCopy own_functor(Job& job, bool& is_rank_bound) {
   rank_bound_copied = false;
-  Copy copy = replace_with_copy(job.functor, job.code->functor);
+  OwnedCopy copy = replace_with_copy(job.functor, job.code->functor);
   is_rank_bound = rank_bound_copied;
   return copy;
 }
 
 /// Makes the one copy of the functor that all threads share, if they do not make their own.
-Copy share_functor(Job& job) {
+OwnedCopy share_functor(Job& job) {
   if (job.code->copies_functor) return {nullptr, nullptr};
   const Borrowing scope;
   return replace_with_copy(job.functor, job.code->functor);
 }
 
 void run_with_shared_functor(Instance& instance, std::string_view label, Job job) {
-  const Copy shared = share_functor(job);
+  const OwnedCopy shared = share_functor(job);
   instance.run(label, job);
 }
 

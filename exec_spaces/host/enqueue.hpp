@@ -12,6 +12,9 @@
 
 namespace cohort::detail::host {
 
+/// What a Copier has made, with the function that drops it.
+using OwnedCopy = std::unique_ptr<void, void (*)(void*)>;
+
 /// A job with all that it refers to, which can therefore outlive the call that made it.
 class OwnedJob {
  public:
@@ -24,14 +27,12 @@ class OwnedJob {
   bool is_rank_bound() const { return is_rank_bound_; }
 
  private:
-  using Copy = std::unique_ptr<void, void (*)(void*)>;
-
   std::string label_;
   Job job_;
   bool is_rank_bound_ = false;
-  Copy functor_;
-  Copy reduction_;
-  Copy shared_functor_;  ///< Null if each thread makes its own.
+  OwnedCopy functor_;
+  OwnedCopy reduction_;
+  OwnedCopy shared_functor_;  ///< Null if each thread makes its own.
 };
 
 void enqueue(Instance& instance, std::string_view label, const Job& job, bool waits);

@@ -26,9 +26,7 @@ Allocations results_of(const Job& job) {
   Allocations found;
   if (job.reduction == nullptr) return found;
   const Copier& copier = job.code->reduction;
-  noting_views(found, [&] {
-    return std::unique_ptr<void, void (*)(void*)>(copier.copy(job.reduction), copier.drop);
-  });
+  noting_views(found, [&] { return OwnedCopy(copier.copy(job.reduction), copier.drop); });
   return found;
 }
 
