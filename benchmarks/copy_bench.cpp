@@ -19,7 +19,7 @@ void fill(benchmark::State& state) {
   const auto to = numbers<double>(size(state));
   time(state, [&] { Kokkos::deep_copy(to, Value); });
 }
-ROW("fill", fill<1>, tiny, in_cache, in_memory);
+ROW("fill", fill<1>, tiny, in_cache, 100'003, in_memory);
 ROW("fill_zero", fill<0>, in_cache, in_memory);
 
 void change_layout(benchmark::State& state) {

@@ -1,5 +1,6 @@
 // Copying and filling memory with an instance's threads.
 #include <cohort/core/runtime/own_launches.hpp>
+#include <cohort/core/view/copy_plan.hpp>
 #include <cohort/exec_spaces/host/instance.hpp>
 #include <cohort/exec_spaces/host/kernel/engine.hpp>
 
@@ -41,7 +42,43 @@ void finish_streaming() {
 #endif
 }
 
-using Line = std::array<char, line_bytes>;
+/// The bytes from `address` up to the start of a line.
+std::size_t bytes_to_line(const char* address) {
+  return -reinterpret_cast<std::uintptr_t>(address) % line_bytes;
+}
+
+/// Stores `line` `count` times, in vectors of `Width` bytes.
+template <std::size_t Width>
+COHORT_ALWAYS_INLINE void store_vectors(char* to, std::size_t count, const char* line) {
+  using Vector [[gnu::vector_size(Width), gnu::may_alias]] = std::int32_t;
+  Vector parts[line_bytes / Width];
+  std::memcpy(parts, line, line_bytes);
+  COHORT_UNROLL_BY_4
+  for (std::size_t k = 0; k != count; ++k) {
+    for (std::size_t part = 0; part != line_bytes / Width; ++part) {
+      *reinterpret_cast<Vector*>(to + k * line_bytes + part * Width) = parts[part];
+    }
+  }
+}
+
+#ifdef __x86_64__
+[[gnu::target("avx512f")]] void store_avx512(char* to, std::size_t count, const char* line) {
+  store_vectors<64>(to, count, line);
+}
+[[gnu::target("avx")]] void store_avx(char* to, std::size_t count, const char* line) {
+  store_vectors<32>(to, count, line);
+}
+#endif
+
+/// With the processor's widest stores, whatever the library's flags. `to` is aligned to a line.
+void store_lines(char* to, std::size_t count, const char* line) {
+#ifdef __x86_64__
+  // Processors without VBMI2 lower their clock for 512-bit instructions.
+  if (__builtin_cpu_supports("avx512vbmi2")) return store_avx512(to, count, line);
+  if (__builtin_cpu_supports("avx")) return store_avx(to, count, line);
+#endif
+  store_vectors<16>(to, count, line);
+}
 
 /// A source has write(), for `count` bytes from `offset` on, and stream(), for whole lines.
 struct Copied {
@@ -57,36 +94,27 @@ struct Copied {
 
 /// One line over and over.
 struct Repeats {
-  Line pattern = {};
+  /// The line twice, so that a whole one starts at each byte of the first.
+  std::array<char, 2 * line_bytes> pattern = {};
+  bool is_zero = true;
 
-  Line line_at(std::size_t offset) const {
-    Line line;
-    std::rotate_copy(pattern.begin(), pattern.begin() + offset % line_bytes, pattern.end(),
-                     line.begin());
-    return line;
-  }
+  const char* line_at(std::size_t offset) const { return &pattern[offset % line_bytes]; }
   void write(char* to, std::size_t offset, std::size_t count) const {
-    if (pattern == Line()) {
+    if (is_zero) {
       std::memset(to + offset, 0, count);
       return;
     }
-    // The rest is copied from the first lines, as the C library has this processor's widest stores.
-    constexpr std::size_t seed_bytes = 2048;
-    const Line line = line_at(offset);
-    char* const seed = to + offset;
-    const std::size_t seeded = std::min(count, seed_bytes);
-    const std::size_t whole = seeded - seeded % line_bytes;
-    for (std::size_t at = 0; at != whole; at += line_bytes) {
-      std::memcpy(seed + at, line.data(), line_bytes);
-    }
-    std::copy_n(line.begin(), seeded - whole, seed + whole);
-    for (std::size_t at = seed_bytes; at < count; at += seed_bytes) {
-      std::copy_n(seed, std::min(seed_bytes, count - at), seed + at);
-    }
+    const std::size_t head = std::min(bytes_to_line(to + offset), count);
+    std::memcpy(to + offset, line_at(offset), head);
+    offset += head;
+    const std::size_t tail = (count - head) % line_bytes;
+    store_lines(to + offset, (count - head) / line_bytes, line_at(offset));
+    std::memcpy(to + offset + (count - head - tail), line_at(offset), tail);
   }
   void stream(char* to, std::size_t start, std::size_t end) const {
-    const Line line = line_at(start);
-    for (; start != end; start += line_bytes) stream_line(to + start, line.data());
+    char line[line_bytes];
+    std::memcpy(line, line_at(start), line_bytes);
+    for (; start != end; start += line_bytes) stream_line(to + start, line);
   }
 };
 
@@ -100,8 +128,7 @@ struct Transfer {
 
   void write(std::size_t start, std::size_t end, bool is_swept) const {
     if (bytes >= streaming_bytes && unit != bytes && !is_swept) {
-      const std::size_t head =
-          std::min(-reinterpret_cast<std::uintptr_t>(to + start) % line_bytes, end - start);
+      const std::size_t head = std::min(bytes_to_line(to + start), end - start);
       source.write(to, start, head);
       start += head;
       const std::size_t tail = end - (end - start) % line_bytes;
@@ -165,9 +192,11 @@ void Engine::zero_bytes(const Handle& space, void* to, std::size_t bytes) {
 
 void Engine::fill_bytes(const Handle& space, void* to, std::size_t bytes, const void* value,
                         std::size_t value_bytes) {
-  Repeats repeats{};
-  for (std::size_t at = 0; at != line_bytes; at += value_bytes) {
-    std::memcpy(&repeats.pattern[at], value, value_bytes);
+  Repeats repeats{.is_zero = is_all_zero(value, value_bytes)};
+  char* const pattern = repeats.pattern.data();
+  std::memcpy(pattern, value, value_bytes);
+  for (std::size_t done = value_bytes; done != repeats.pattern.size(); done *= 2) {
+    std::memcpy(pattern + done, pattern, done);
   }
   Transfer<Repeats>{static_cast<char*>(to), repeats, bytes}.run_on(space);
 }
