@@ -54,7 +54,26 @@ void struct_sum(benchmark::State& state) {
       state, size(state),
       KOKKOS_LAMBDA(int i, Moments& sum) { sum += {m(i), m(i) * v(i), m(i) * v(i) * v(i)}; });
 }
-ROW("struct_sum", struct_sum, 300, 20'011);
+ROW("struct_sum", struct_sum, 300, 3001, 20'011);
+
+/// An energy and a virial, as molecular dynamics sums them.
+struct Virial {
+  double energy = 0, stress[6] = {};
+  KOKKOS_FUNCTION void operator+=(const Virial& other) {
+    energy += other.energy;
+    for (int k = 0; k != 6; ++k) stress[k] += other.stress[k];
+  }
+};
+
+void virial(benchmark::State& state) {
+  const auto x = numbers<double>(size(state));
+  time_reduction<Virial>(
+      state, size(state), KOKKOS_LAMBDA(int i, Virial& sum) {
+        sum.energy += x(i);
+        for (int k = 0; k != 6; ++k) sum.stress[k] += (k + 2) * x(i);
+      });
+}
+ROW("virial", virial, 200, 4001);
 
 struct Tally {
   int counts[8] = {};

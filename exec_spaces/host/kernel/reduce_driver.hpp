@@ -66,6 +66,8 @@ struct ReduceDriver {
   using Operations = Values<Functor, Adapter>;
   using Index = typename Walker::index_type;
 
+  static constexpr bool has_loop_for_points =
+      length_of<Functor> == Length::brief && !is_league<Walker>;
   static constexpr Grouping grouping =
       Adapter::grouping == Grouping::lanes && !MayUseLanes ? Grouping::ordered : Adapter::grouping;
 
@@ -80,6 +82,8 @@ struct ReduceDriver {
         add_exactly(values, rows, count, values.at(share.slots, 0));
       } else if constexpr (grouping == Grouping::lanes) {
         leaves_in_lanes(values, rows, count, share.leaf, values.at(share.slots, 0));
+      } else if (has_loop_for_points && share.leaf == 1) {
+        single_points(values, rows, count, values.at(share.slots, 0));
       } else {
         leaves_in_order(values, rows, count, share.leaf, values.at(share.slots, 0));
       }
@@ -106,6 +110,19 @@ struct ReduceDriver {
       host::walk(rows, count - done < leaf ? count - done : leaf,
                  Accumulate<Adapter, Functor>{values.reduction, values.functor, total.get()});
       total.store();
+    }
+  }
+
+  /// The same for leaves of one point, without a loop to set up for each. That only shows beside
+  /// a short kernel, so a long one is not compiled again for it.
+  COHORT_ALWAYS_INLINE static void single_points(const Operations& values, Walker& rows,
+                                                 std::uint64_t count, Value* slot) {
+    if constexpr (has_loop_for_points) {
+      for (rows.extend(count); rows.next();) {
+        for (Index i = rows.begin; i != rows.end; ++i, slot = values.at(slot, 1)) {
+          write_term(values, slot, rows, i);
+        }
+      }
     }
   }
 
@@ -167,42 +184,74 @@ struct ReduceDriver {
 
   COHORT_ALWAYS_INLINE static void write_term(const Operations& values, Value* raw,
                                               const Walker& rows, Index i) {
-    Value local;
-    Value* const term = Tally<Value> ? raw : &local;
-    values.init(term);
-    rows.call(Accumulate<Adapter, Functor>{values.reduction, values.functor, term}, i);
-    if constexpr (!Tally<Value>) values.copy(raw, term);
+    const auto write = [&](Value* term) __attribute__((always_inline)) {
+      values.init(term);
+      rows.call(Accumulate<Adapter, Functor>{values.reduction, values.functor, term}, i);
+    };
+    if constexpr (Tally<Value> || !Operations::are_light) {
+      write(raw);
+    } else {
+      Value local;
+      write(&local);
+      values.copy(raw, &local);
+    }
   }
 
-  /// Code::fold. Each pass joins neighbours in pairs, and an odd value at the end moves up as it
-  /// is.
+  /// Code::fold. Neighbours are joined in pairs, those in pairs, and so on. An odd value at the end
+  /// moves up as it is.
   static void fold(const Job& job, void* raw, void* slots, std::size_t count, void* spare) {
     const Operations values = Operations::of(job);
-    if constexpr (Operations::are_light && sizeof(Value) <= 32) {
-      for (; count != 1; count -= count / 2) {
-        join_pairs(values, values.at(spare, 0), values.at(slots, 0), count);
+    if constexpr (Operations::are_light && sizeof(Value) <= 64) {
+      for (; count >= subtree_size; count = (count + subtree_size - 1) / subtree_size) {
+        fold_subtrees(values, values.at(spare, 0), values.at(slots, 0), count);
         spare = std::exchange(slots, spare);
       }
-    } else {
-      for (std::size_t step = 1; step < count; step *= 2) {
-        for (std::size_t k = 0; k + step < count; k += 2 * step) {
-          values.consume(values.at(slots, k), values.at(slots, k + step));
-        }
-      }
     }
+    fold_in_place(values, slots, count);
     values.copy(values.at(raw, 0), values.at(slots, 0));
     values.destroy(values.at(slots, 0));
   }
 
-  COHORT_ALWAYS_INLINE static void join_pairs(const Operations& values, Value* COHORT_RESTRICT to,
-                                              const Value* COHORT_RESTRICT from,
-                                              std::size_t count) {
-    for (std::size_t k = 0; k != count / 2; ++k) {
-      Value pair = from[2 * k];
-      values.reduction.join(values.functor, &pair, from + 2 * k + 1);
-      values.copy(to + k, &pair);
+  /// Leaves the total in the first slot.
+  COHORT_ALWAYS_INLINE static void fold_in_place(const Operations& values, void* slots,
+                                                 std::size_t count) {
+    for (std::size_t step = 1; step < count; step *= 2) {
+      for (std::size_t k = 0; k + step < count; k += 2 * step) {
+        values.consume(values.at(slots, k), values.at(slots, k + step));
+      }
     }
-    if (count % 2 != 0) values.copy(to + count / 2, from + count - 1);
+  }
+
+  /// How many values a pass joins in registers. Pairs of small ones are joined a vector at a time.
+  static constexpr std::size_t subtree_size = sizeof(Value) <= 16 ? 2 : 8;
+
+  /// Gives `to` the total of each subtree, and that of the rest.
+  COHORT_ALWAYS_INLINE static void fold_subtrees(const Operations& values,
+                                                 Value* COHORT_RESTRICT to,
+                                                 Value* COHORT_RESTRICT from, std::size_t count) {
+    const std::size_t whole = count / subtree_size;
+    for (std::size_t k = 0; k != whole; ++k) {
+      Value total = from[k * subtree_size];
+      join_subtree<subtree_size>(values, &total, from + k * subtree_size);
+      values.copy(to + k, &total);
+    }
+    if (count % subtree_size == 0) return;
+    fold_in_place(values, from + whole * subtree_size, count % subtree_size);
+    values.copy(to + whole, from + whole * subtree_size);
+  }
+
+  /// `total` starts as a copy of the first of the `Count` values.
+  template <std::size_t Count>
+  COHORT_ALWAYS_INLINE static void join_subtree(const Operations& values, Value* total,
+                                                const Value* first) {
+    if constexpr (Count == 2) {
+      values.reduction.join(values.functor, total, first + 1);
+    } else {
+      Value later = first[Count / 2];
+      join_subtree<Count / 2>(values, total, first);
+      join_subtree<Count / 2>(values, &later, first + Count / 2);
+      values.reduction.join(values.functor, total, &later);
+    }
   }
 
   static constexpr PlainUse plain_use() {
