@@ -109,9 +109,11 @@
 /// condition may not call a function. Other compilers unroll unasked.
 #if defined(__clang__) || defined(__CUDACC__)
 #define COHORT_UNROLL_BY_4
+#define COHORT_UNROLL_BY_8
 #define COHORT_KEEP_LOOP_ON_HOST
 #else
 #define COHORT_UNROLL_BY_4 _Pragma("GCC unroll 4")
+#define COHORT_UNROLL_BY_8 _Pragma("GCC unroll 8")
 /// Keeps g++ from unrolling the next loop at all.
 #define COHORT_KEEP_LOOP_ON_HOST _Pragma("GCC unroll 1")
 #endif

@@ -50,8 +50,8 @@ struct Lanes {
 
   template <int Count = lane_count, class Functor>
   COHORT_FORCEINLINE_FUNCTION Value total(const Adapter& reduction, const Functor& functor) {
-    if constexpr (Count == 1 || !Adapter::tests_for_nan) {
-      return halved<0, 1, Count>(reduction, functor);
+    if constexpr (Count == 1) {
+      return values[0];
     } else {
       halve<Count>(reduction, functor);
       return total<Count / 2>(reduction, functor);
@@ -59,20 +59,6 @@ struct Lanes {
   }
 
  private:
-  /// The value that `Lane` would have if halve() were repeated until `Left` of `Count` lanes
-  /// remained. This stores nothing, so the lanes of a sum stay in registers.
-  template <int Lane, int Left, int Count, class Functor>
-  COHORT_FORCEINLINE_FUNCTION Value halved(const Adapter& reduction, const Functor& functor) const {
-    if constexpr (Left == Count) {
-      return values[Lane];
-    } else {
-      Value lower = halved<Lane, 2 * Left, Count>(reduction, functor);
-      const Value upper = halved<Lane + Left, 2 * Left, Count>(reduction, functor);
-      reduction.join(functor, &lower, &upper);
-      return lower;
-    }
-  }
-
   template <int Count, class Functor>
   COHORT_FORCEINLINE_FUNCTION void join_first(const Adapter& reduction, const Functor& functor,
                                               const Value* others) {
@@ -82,7 +68,8 @@ struct Lanes {
       COHORT_KEEP_LOOP_ON_HOST
       for (int k = 0; k != Count; ++k) reduction.join(functor, values + k, others + k);
     } else {
-      COHORT_UNROLL_BY_4
+      // A halving is unrolled whole, so that the lanes of a sum stay in registers.
+      COHORT_UNROLL_BY_8
       for (int k = 0; k != Count; ++k) reduction.join(functor, values + k, others + k);
     }
   }
