@@ -137,6 +137,12 @@ void fill_random(benchmark::State& state) {
   });
 }
 
+void fill_random_int(benchmark::State& state) {
+  const Pool pool(1);
+  const Kokkos::View<int*> numbers("numbers", rows::size(state));
+  rows::time(state, [&] { Kokkos::fill_random(numbers, pool, 1000); });
+}
+
 double* draw_each(const Pool& pool, const Doubles& to) {
   Kokkos::parallel_for(
       to.size(), KOKKOS_LAMBDA(int i) {
@@ -190,6 +196,7 @@ BENCHMARK(sort_pieces)->Arg(30'000)->UseRealTime();
 BENCHMARK(time_on_rows<SortRow>)->Name("sort_team")->ONE_MILLION;
 BENCHMARK(time_on_rows<RemoveLeast>)->Name("team_min_element")->ONE_MILLION;
 BENCHMARK(fill_random)->ONE_MILLION;
+BENCHMARK(fill_random_int)->ONE_MILLION;
 BENCHMARK(random_get_state)->ONE_MILLION;
 BENCHMARK(random_normal)->Arg(100'000)->UseRealTime();
 BENCHMARK(remove_if)->ONE_MILLION;

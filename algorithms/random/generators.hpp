@@ -15,6 +15,64 @@ namespace detail {
 template <class Generator>
 class RandomPool;
 
+/// The 32 or 64 bits that one step of `engine` gives.
+template <class Word, class Engine>
+COHORT_FUNCTION Word draw_word(Engine& engine) {
+  return static_cast<Word>(sizeof(Word) == 8 ? engine.next() - 1 : engine.next() >> 16);
+}
+
+/// How an engine's steps become integers in [start, end): as the remainders of some of their bits.
+/// Bits from the last, incomplete multiple of the range would bias those, and are skipped.
+template <std::integral T>
+class IntegerRange {
+  using Unsigned = std::make_unsigned_t<T>;
+  static constexpr Unsigned most = sizeof(T) == 8 ? finite_max_v<T> - 1 : finite_max_v<T>;
+
+ public:
+  COHORT_FUNCTION IntegerRange(T start, T end)
+      : start_(static_cast<Unsigned>(start)),
+        size_(end > start ? static_cast<Unsigned>(end) - start_ : 1),
+        dropped_(std::is_signed_v<T> && size_ <= most ? 1 : 0),
+        limit_(dropped_ == 1 || std::is_unsigned_v<T> ? most : finite_max_v<Unsigned>) {}
+
+  template <class Engine>
+  COHORT_FUNCTION Unsigned next_bits(Engine& engine) const {
+    return draw_word<Unsigned>(engine) >> dropped_;
+  }
+
+  /// Greater bits are skipped.
+  COHORT_FUNCTION Unsigned last_fair_bits() const {
+    return size_ > limit_ ? finite_max_v<Unsigned> : limit_ - limit_ % size_ - 1;
+  }
+
+  /// In the mean.
+  double steps_per_draw() const {
+    const auto top = static_cast<double>(finite_max_v<Unsigned> >> dropped_);
+    return (top + 1) / (static_cast<double>(last_fair_bits()) + 1);
+  }
+
+  template <class Engine>
+  COHORT_FUNCTION T draw(Engine& engine) const {
+    Unsigned bits = next_bits(engine);
+    // The first test usually decides, without a division.
+    while (bits > limit_ - size_ && bits > last_fair_bits()) bits = next_bits(engine);
+    return static_cast<T>(start_ + bits % size_);
+  }
+
+ private:
+  Unsigned start_;
+  Unsigned size_;
+  int dropped_;  ///< A signed type draws one bit less, if that covers the range.
+  Unsigned limit_;
+};
+
+/// The integer whose draws serve for a `T`.
+template <std::integral T>
+using DrawnAs =
+    std::conditional_t<sizeof(T) == 8,
+                       std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>,
+                       std::conditional_t<std::is_signed_v<T>, std::int32_t, std::uint32_t>>;
+
 /// Each draw is uniform over [0, MAX), [0, range) or [start, end). Real draws have a MAX of 1, and
 /// an empty range gives its start.
 template <class Engine>
@@ -29,8 +87,8 @@ class Deviates {
   COHORT_FUNCTION explicit Deviates(const Engine& engine, int state_index = 0)
       : engine_(engine), state_index_(state_index) {}
 
-  COHORT_FUNCTION std::uint32_t urand() { return static_cast<std::uint32_t>(engine_.next() >> 16); }
-  COHORT_FUNCTION std::uint64_t urand64() { return engine_.next() - 1; }
+  COHORT_FUNCTION std::uint32_t urand() { return draw_word<std::uint32_t>(engine_); }
+  COHORT_FUNCTION std::uint64_t urand64() { return draw_word<std::uint64_t>(engine_); }
   COHORT_FUNCTION int rand() { return static_cast<int>(urand() / 2); }
   COHORT_FUNCTION std::int64_t rand64() { return static_cast<std::int64_t>(urand64() / 2); }
   COHORT_FUNCTION float frand() { return below_one<float>(); }
@@ -62,23 +120,9 @@ class Deviates {
   template <class>
   friend class RandomPool;
 
-  /// The remainder of a draw. Draws from the last, incomplete multiple of the range would bias it.
   template <std::integral T>
   COHORT_FUNCTION T between(T start, T end) {
-    using Unsigned = std::make_unsigned_t<T>;
-    const Unsigned range =
-        end > start ? static_cast<Unsigned>(end) - static_cast<Unsigned>(start) : 1;
-    constexpr Unsigned most = sizeof(T) == 8 ? finite_max_v<T> - 1 : finite_max_v<T>;
-    // A signed type draws one bit less, if that covers the range.
-    const int dropped = std::is_signed_v<T> && range <= most ? 1 : 0;
-    const Unsigned limit = dropped == 1 || std::is_unsigned_v<T> ? most : finite_max_v<Unsigned>;
-    while (true) {
-      const Unsigned bits = static_cast<Unsigned>(sizeof(T) == 8 ? urand64() : urand()) >> dropped;
-      const Unsigned offset = bits % range;
-      // The first test usually decides, without waiting for the division.
-      if (bits <= limit - range || range > limit || bits - offset <= limit - range)
-        return static_cast<T>(static_cast<Unsigned>(start) + offset);
-    }
+    return IntegerRange<T>(start, end).draw(engine_);
   }
 
   /// From 64 bits even for a float, so that zero is too rare to break a log().

@@ -11,15 +11,20 @@
 
 namespace cohort::detail {
 
-/// An engine that counts its steps.
+/// Each step of an engine waits for the one before, so a host thread follows several parts of a
+/// stream at once, in vectors.
 template <class Engine>
-struct CountedEngine {
-  Engine engine;
-  std::uint64_t steps = 0;
+struct StreamLanes {
+  static constexpr int count = 16;
+  /// Fewer steps in all do not repay the jumps.
+  static constexpr int fewest_steps = 4096;
 
-  COHORT_FUNCTION std::uint64_t next() {
-    ++steps;
-    return engine.next();
+  Engine engines[count];
+
+  /// The parts have `steps` each, a power of two.
+  StreamLanes(const Engine& first, std::uint64_t steps) : engines{first} {
+    const auto& jump = Jump<Engine>::by_power_of_two(cohort::countr_zero(steps));
+    for (int lane = 1; lane != count; ++lane) engines[lane] = jump(engines[lane - 1]);
   }
 };
 
@@ -41,24 +46,22 @@ struct Draws {
   COHORT_FUNCTION Engine write(Engine engine, Position first, Position last) const {
     const Draws own = *this;  // No store can change a local copy.
     if constexpr (std::is_floating_point_v<T> && Engine::bits == 64) {
-      COHORT_IF_ON_HOST(
-          (while (last - first >= 4096) first += own.write_in_lanes(engine, first, last);))
+      COHORT_IF_ON_HOST((while (last - first >= StreamLanes<Engine>::fewest_steps) {
+        first += own.write_in_lanes(engine, first, last);
+      }))
     }
     Deviates<Engine> generator(engine);
     for (Position i = first; i < last; ++i) own.out[i] = own.draw(generator);
     return generator.impl_engine();
   }
 
-  /// Each step waits for the one before, so this draws from several parts of the stream at once, in
-  /// vectors. It stores a power of two of draws, and returns how many.
+  /// Stores a power of two of draws, and returns how many.
   template <class Engine>
   Position write_in_lanes(Engine& engine, Position first, Position last) const {
-    constexpr int lanes = 16;
+    constexpr int lanes = StreamLanes<Engine>::count;
     constexpr int rows = 16;
     const auto part = static_cast<Position>(cohort::bit_floor(std::uint64_t(last - first)) / lanes);
-    const auto& jump = Jump<Engine>::by_power_of_two(cohort::countr_zero(std::uint64_t(part)));
-    Engine engines[lanes] = {engine};
-    for (int lane = 1; lane != lanes; ++lane) engines[lane] = jump(engines[lane - 1]);
+    auto [engines] = StreamLanes<Engine>(engine, part);
     for (Position i = first; i != first + part; i += rows) {
       T tile[rows][lanes];
       for (auto& row : tile) {
@@ -77,22 +80,47 @@ struct Draws {
     return part * lanes;
   }
 
-  /// How many are complete within `steps`.
+  COHORT_FUNCTION auto integers() const { return IntegerRange<DrawnAs<T>>(start, end); }
+
+  /// How many are complete within `steps`, a power of two.
   template <class Engine>
-  COHORT_FUNCTION Position count_within(const Engine& engine, std::uint64_t steps) const {
-    Deviates<CountedEngine<Engine>> generator({engine});
+  COHORT_FUNCTION Position count_within(Engine engine, std::uint64_t steps) const {
+    if constexpr (Engine::bits == 64) {
+      COHORT_IF_ON_HOST((if (steps >= StreamLanes<Engine>::fewest_steps) {
+        const std::uint64_t part = steps / StreamLanes<Engine>::count;
+        return count_fair(StreamLanes<Engine>(engine, part).engines, part);
+      }))
+    }
+    Engine only[] = {engine};
+    return count_fair(only, steps);
+  }
+
+  /// Of the next `steps` of each engine, how many are not skipped.
+  template <class Engine, int Lanes>
+  COHORT_FUNCTION Position count_fair(const Engine (&firsts)[Lanes], std::uint64_t steps) const {
+    const auto range = integers();
+    const std::uint64_t last_fair = range.last_fair_bits();
+    Engine engines[Lanes];
+    Position counts[Lanes] = {};
+    for (int lane = 0; lane != Lanes; ++lane) engines[lane] = firsts[lane];
+    for (; steps != 0; --steps) {
+      COHORT_KEEP_LOOP_ON_HOST
+      for (int lane = 0; lane != Lanes; ++lane) {
+        counts[lane] += range.next_bits(engines[lane]) <= last_fair;
+      }
+    }
     Position count = 0;
-    while (draw(generator), generator.impl_engine().steps <= steps) ++count;
+    for (const Position each : counts) count += each;
     return count;
   }
 
-  /// Nearly always enough. It decides only how well the work is shared.
+  /// It decides only how well the work is shared.
   std::uint64_t expected_steps() const {
     if constexpr (may_skip) {
-      constexpr Position sample = 1024;
-      if (n > sample) return n / count_within(SplitMix{1}, sample) * (sample + sample / 8);
+      return static_cast<std::uint64_t>(static_cast<double>(n) * integers().steps_per_draw());
+    } else {
+      return n * least_steps;
     }
-    return n * least_steps;
   }
 
   template <class Generator>
@@ -150,8 +178,10 @@ struct FillInBlocks {
     pool.free_state(generator);
   }
 
-  COHORT_FUNCTION void operator()(Count, Position block) const {
-    firsts(block) = draws.count_within(blocks.start_of(block, ends(0).first), blocks.length());
+  COHORT_FUNCTION void operator()(Count, [[maybe_unused]] Position block) const {
+    if constexpr (AllDraws::may_skip) {
+      firsts(block) = draws.count_within(blocks.start_of(block, ends(0).first), blocks.length());
+    }
   }
 
   /// The last block goes on for as long as it takes.

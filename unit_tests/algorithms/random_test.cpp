@@ -208,6 +208,12 @@ TYPED_TEST(Random, FillsContinueTheFirstGenerator) {
                                                                                      3.3F);
   expect_fill_to_continue_first_generator<cohort::Random_XorShift64_Pool, TypeParam>(40'001, 5,
                                                                                      1'200'000'000);
+  // A range that needs the sign bit too, and one whose draws skip nothing.
+  expect_fill_to_continue_first_generator<cohort::Random_XorShift64_Pool, TypeParam>(
+      20'011, -1'200'000'000, 1'300'000'000);
+  expect_fill_to_continue_first_generator<cohort::Random_XorShift64_Pool, TypeParam>(16'384, 7, 8);
+  expect_fill_to_continue_first_generator<cohort::Random_XorShift64_Pool, TypeParam>(20'011, -5L,
+                                                                                     5L << 60);
   expect_fill_to_continue_first_generator<cohort::Random_XorShift1024_Pool, TypeParam>(140'001,
                                                                                        -1.0, 2.0);
 }
