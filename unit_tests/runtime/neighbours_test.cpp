@@ -75,6 +75,27 @@ TEST_F(Neighbours, TheAffinityMaskHoldsBesideHwlocsFile) {
   std::filesystem::remove(file);
 }
 
+TEST_F(Neighbours, TheProcessorsAreTheSameWithoutTheirLayout) {
+  using namespace cohort::detail::host;
+  for (int round = 0; round != 2; ++round, confine_to_one_processor()) {
+    for (const Layout layout : {Layout::unneeded, Layout::for_placing}) {
+      const Cpus cpus = usable_cpus(layout);
+      EXPECT_EQ(std::ssize(cpus), processors_of_this_thread());
+      EXPECT_EQ(describe_ids(cpus), describe_ids(usable_cpus()));
+    }
+  }
+}
+
+TEST_F(Neighbours, FindsTheThreadsOfACoreWithoutTheirLayout) {
+  setenv("HWLOC_SYNTHETIC", "core:2 pu:2", 1);
+  const auto sharers = [](int a, int b) {
+    return cohort::detail::host::threads_on_first_core(
+        {{.id = a, .core = a}, {.id = b, .core = b}});
+  };
+  EXPECT_EQ(sharers(2, 3), 2);
+  EXPECT_EQ(sharers(1, 2), 1);
+}
+
 TEST_F(Neighbours, SeesTheProcessorsOfMpirunThroughAWrapper) {
   using cohort::detail::host::processors_of_parent;
   const int all = processors_of_this_thread();

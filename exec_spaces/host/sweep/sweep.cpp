@@ -21,9 +21,7 @@ namespace {
 
 /// Threads on one core divide its caches.
 CacheSizes caches_of_a_thread(const Placement& placement) {
-  const Cpus& homes = placement.homes();
-  const auto sharers =
-      static_cast<std::size_t>(std::ranges::count(homes, homes[0].core, &Cpu::core));
+  const auto sharers = static_cast<std::size_t>(threads_on_first_core(placement.homes()));
   return {cache_sizes().own / sharers, cache_sizes().shared / sharers};
 }
 

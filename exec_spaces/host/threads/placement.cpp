@@ -108,7 +108,8 @@ Placement::Placement(const Circumstances& circumstances)
 }
 
 Placement Placement::one_thread() {
-  return Placement({.usable = usable_cpus(), .requested_threads = 1, .bind = Bind::off});
+  return Placement(
+      {.usable = usable_cpus(Layout::unneeded), .requested_threads = 1, .bind = Bind::off});
 }
 
 int Placement::processors() const {
@@ -195,22 +196,27 @@ std::string Placement::describe() const {
 }
 
 Placement default_placement(int most_by_default) {
-  Circumstances now = {.usable = usable_cpus(),
-                       .process = local_rank(),
-                       .requested_threads = settings().num_threads,
-                       .most_by_default = most_by_default,
-                       .bind = settings().bind};
-  if (now.requested_threads == 0) now.quota = cpu_quota();
+  const ProcessRank process = local_rank();
+  const bool shares_node = process.count > 1 || !is_local_count_known();
+  const bool is_lone_thread = settings().num_threads == 1 && !shares_node;
+  Circumstances now = {
+      .usable = usable_cpus(is_lone_thread ? Layout::unneeded : Layout::for_placing),
+      .process = process,
+      .requested_threads = settings().num_threads,
+      .most_by_default = most_by_default,
+      .bind = settings().bind};
+  const bool has_choice = now.usable.size() > 1;
+  if (has_choice && now.requested_threads == 0) now.quota = cpu_quota();
   // omp_get_proc_bind() gives the same answer when the variable is unset.
   if (now.bind == Bind::automatic && lower_case(environment("OMP_PROC_BIND")) == "false") {
     now.bind = Bind::off;
   }
-  if (now.process.count > 1 || !is_local_count_known()) {
+  if (has_choice && shares_node) {
     now.node_size = static_cast<std::size_t>(
         node_size(static_cast<int>(now.usable.size()), static_cast<int>(machine_cpus().size()),
                   processors_of_parent(), processors_of_job()));
   }
-  if (!is_local_count_known() && now.node_size == now.usable.size()) {
+  if (has_choice && !is_local_count_known() && now.node_size == now.usable.size()) {
     // Without the number of ranks, slices of the node could overlap. So this rank behaves as if it
     // were alone, but does not hold its threads in place.
     static constinit std::atomic_flag has_warned;

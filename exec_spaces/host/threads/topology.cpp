@@ -10,6 +10,7 @@
 #endif
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <fstream>
 #include <memory>
@@ -92,6 +93,16 @@ const Machine& machine() {
   return *instance;
 }
 
+/// Whether hwloc's variables may make it describe something other than the running system.
+bool is_described_by_user() {
+  static const bool is_described = std::ranges::any_of(
+      std::array{"HWLOC_SYNTHETIC", "HWLOC_XMLFILE", "HWLOC_FSROOT", "HWLOC_THISSYSTEM"},
+      [](const char* name) { return !environment(name).empty(); });
+  return is_described;
+}
+
+bool is_real() { return !is_described_by_user() || machine().is_real; }
+
 /// An affinity mask for the 8,192 processors that Linux supports; a cpu_set_t holds only 1,024.
 class Mask {
  public:
@@ -102,7 +113,7 @@ class Mask {
   /// That of a process, or for 0 of the calling thread. Empty if it cannot be read.
   static Mask of(pid_t process = 0) {
     Mask mask;
-    if (machine().is_real) sched_getaffinity(process, sizeof mask.sets_, mask.sets_);
+    if (is_real()) sched_getaffinity(process, sizeof mask.sets_, mask.sets_);
     return mask;
   }
 
@@ -111,14 +122,17 @@ class Mask {
   bool has(int id) const { return CPU_ISSET_S(id, sizeof sets_, sets_); }
 
   bool bind_this_thread() const {
-    return machine().is_real && sched_setaffinity(0, sizeof sets_, sets_) == 0;
+    return is_real() && sched_setaffinity(0, sizeof sets_, sets_) == 0;
   }
 
   /// The processors in this mask, or all of the machine's if it is empty. Any that hwloc does not
   /// know, as when its file is of a smaller machine, count as cores of their own.
-  Cpus cpus() const {
-    Cpus cpus = machine_cpus();
-    if (count() == 0) return cpus;
+  Cpus cpus(Layout layout) const {
+    if (count() == 0) return machine_cpus();
+    const bool skips_hwloc =
+        !is_described_by_user() &&
+        (layout == Layout::unneeded || (layout == Layout::for_placing && count() <= 2));
+    Cpus cpus = skips_hwloc ? Cpus() : machine_cpus();
     std::erase_if(cpus, [&](const Cpu& cpu) { return !has(cpu.id); });
     const Mask known(cpus);
     for (int id = 0, all = count(); std::ssize(cpus) != all; ++id) {
@@ -155,21 +169,30 @@ const Cpus& machine_cpus() { return machine().cpus; }
 
 const CacheSizes& cache_sizes() { return machine().caches; }
 
+int threads_on_first_core(const Cpus& homes) {
+  const Cpus& all = machine_cpus();
+  const auto core_of = [&](const Cpu& home) {
+    const auto known = std::ranges::find(all, home.id, &Cpu::id);
+    return known != all.end() ? known->core : home.core;
+  };
+  return static_cast<int>(std::ranges::count(homes, core_of(homes[0]), core_of));
+}
+
 Cpus synthetic_cpus(const char* description) { return discover(description).cpus; }
 
-Cpus usable_cpus() {
+Cpus usable_cpus(Layout layout) {
 #ifdef COHORT_ENABLE_OPENMP
-  if (machine().is_real && omp_get_proc_bind() != omp_proc_bind_false && omp_get_num_places() > 0) {
+  if (is_real() && omp_get_proc_bind() != omp_proc_bind_false && omp_get_num_places() > 0) {
     Mask mask;
     for (int place = 0; place != omp_get_num_places(); ++place) {
       std::vector<int> ids(static_cast<std::size_t>(omp_get_place_num_procs(place)));
       omp_get_place_proc_ids(place, ids.data());
       for (const int id : ids) mask.add(id);
     }
-    return mask.cpus();
+    return mask.cpus(layout);
   }
 #endif
-  return Mask::of().cpus();
+  return Mask::of().cpus(layout);
 }
 
 std::optional<int> processors_of_parent() {

@@ -39,9 +39,20 @@ const CacheSizes& cache_sizes();
 /// The processors of a machine in hwloc's synthetic notation, such as "pack:2 l3:4 core:8 pu:2".
 Cpus synthetic_cpus(const char* description);
 
+/// How many of the threads that run on `homes` share the core of the first.
+int threads_on_first_core(const Cpus& homes);
+
+/// What the caller of usable_cpus() needs to know of cores, caches and NUMA nodes. hwloc takes
+/// milliseconds to find them. Where it is not asked, each processor counts as a core of its own.
+enum class Layout {
+  whole,
+  for_placing,  ///< None for two processors, which can be divided in only one way.
+  unneeded,
+};
+
 /// The processors that Cohort may use: the caller's affinity mask or, if OpenMP has bound the
 /// caller, all of OpenMP's places.
-Cpus usable_cpus();
+Cpus usable_cpus(Layout layout = Layout::whole);
 
 /// How many processors the process that started this one's process group may use: under MPI, that
 /// is mpirun or its daemon, even through a wrapper script. Nothing if it cannot be seen.
