@@ -104,7 +104,7 @@ void tiled_transpose(benchmark::State& state) {
   const Box<2> tiles({0, 0}, {n, n}, {32, 32});
   time_kernels(state, [&] { Kokkos::parallel_for("transpose", tiles, kernel); });
 }
-ROW("tiled_transpose", tiled_transpose, 3000);
+ROW("tiled_transpose", tiled_transpose, 1531, 3000, 4096);
 
 void rank_5(benchmark::State& state) {
   const int n = size(state);
