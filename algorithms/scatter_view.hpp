@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cohort/algorithms/containers/rank_slots.hpp>
+#include <cohort/algorithms/containers/refill.hpp>
 #include <cohort/algorithms/containers/reshape.hpp>
 #include <cohort/algorithms/std/executor.hpp>
 #include <cohort/core/utility/elements.hpp>
@@ -104,20 +105,32 @@ struct SharedCopy {
 /// A copy other than the first is given its values by the first thread to use it. Idle copies thus
 /// cost no time, and the pages of the others lie near their threads.
 template <class T>
-__attribute__((noinline)) COHORT_FUNCTION void open_copy(RankSlot& slot, T* copy, std::size_t count,
-                                                         T identity) {
+__attribute__((noinline)) COHORT_FUNCTION void open_copy(RankSlot& slot, [[maybe_unused]] T* copy,
+                                                         [[maybe_unused]] std::size_t count,
+                                                         [[maybe_unused]] T identity) {
   if (slot.in_use) return;
-  for (std::size_t i = 0; i < count; ++i) copy[i] = identity;
+  COHORT_IF_ON_HOST((detail::refill(copy, count, identity);))
   slot.in_use = true;
 }
 
-/// Leaves only the first copy in use.
-struct CloseCopies {
-  RankSlot* slots;
-  int count;
+/// Leaves only the first copy in use, and gives `count` of its elements the identity.
+template <class T>
+struct ResetCopies {
+  static constexpr std::size_t grain = (32 << 10) / sizeof(T) + 1;
 
-  COHORT_FUNCTION void operator[](Position /*only*/) const {
-    for (int chain = 0; chain != count; ++chain) {
+  T* first;
+  std::size_t count;
+  T identity;
+  RankSlot* slots;
+  int chains;
+
+  Position blocks() const { return static_cast<Position>(count / grain) + 1; }
+
+  COHORT_FUNCTION void operator[](Position block) const {
+    [[maybe_unused]] const std::size_t begin = static_cast<std::size_t>(block) * grain;
+    COHORT_IF_ON_HOST((detail::refill(first + begin, cohort::min(grain, count - begin), identity);))
+    if (block != 0) return;
+    for (int chain = 0; chain != chains; ++chain) {
       for (RankSlot* slot = slots + chain; slot != nullptr; slot = slot->spare) {
         slot->in_use = slot == slots;
       }
@@ -391,11 +404,15 @@ class ScatterView {
   }
 
   void reset_from(const execution_space& space, int first) const {
-    if (first == 0) cohort::deep_copy(space, first_, Op::template identity<T>());
+    const T identity = Op::template identity<T>();
     if constexpr (duplicated) {
-      detail::executor(space, "cohort::ScatterView::reset")
-          .visit(1, detail::CloseCopies{tokens_.data(), copies()});
-      detail::keep_alive(space, tokens_.owner());
+      const std::size_t count = first == 0 ? first_.span() : 0;
+      detail::expect_writes<memory_space>(first_.data(), count * sizeof(T));
+      const detail::ResetCopies<T> reset{first_.data(), count, identity, tokens_.data(), copies()};
+      detail::executor(space, "cohort::ScatterView::reset").visit(reset.blocks(), reset);
+      detail::keep_alive(space, first_.impl_track(), tokens_.owner());
+    } else if (first == 0) {
+      cohort::deep_copy(space, first_, identity);
     }
   }
 

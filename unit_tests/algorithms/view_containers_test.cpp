@@ -8,6 +8,7 @@
 #include "support.hpp"
 
 #include <algorithm>
+#include <random>
 
 namespace {
 
@@ -107,6 +108,24 @@ TYPED_TEST(Containers, ScatterViewResizesWithOtherOperations) {
   EXPECT_EQ(download(result), (Ints{0, 0, 2, 9}));
   least.reset();
   EXPECT_EQ(download(least.subview()), Ints(4, INT32_MAX));
+}
+
+TEST(HostContainers, AScatterViewResetsWhateverFewElementsWereUsed) {
+  for (const int size : {1, 2047, 2048, 4097, 3 * 4097, 50'001}) {
+    const cohort::View<double*, Host> least("least", size);
+    const auto scatter = cohort::create_scatter_view<cohort::ScatterMin>(least);
+    std::mt19937 random(size);
+    for (int step = 0; step != 20; ++step) {
+      const int used = step == 0 ? size - 1 : static_cast<int>(random() % size);
+      cohort::deep_copy(least, 1e9);
+      cohort::parallel_for(cohort::RangePolicy<Host>(0, 64),
+                           [=](int i) { scatter.access()(used).update(step + i); });
+      cohort::contribute(least, scatter);
+      scatter.reset();
+      ASSERT_EQ(least(used), step);
+      ASSERT_EQ(std::count(least.data(), least.data() + size, 1e9), size - 1);
+    }
+  }
 }
 
 TEST(HostContainers, PartitionsShareAScatterView) {
