@@ -51,18 +51,20 @@ void drop_pages(char* pointer, std::size_t bytes) {
   advise_inside(pointer, bytes, huge_page, MADV_NOHUGEPAGE);
 }
 
-/// Whether every small page of a huge one is this process's own. mincore() would also count those
-/// that were only read, which all share one page of zeros.
-bool is_all_written(int page_map, const char* begin) {
+/// Whether the small pages of a huge one are this process's own, but for the few that may lie
+/// between arrays. mincore() would also count those that were only read, which all share one page
+/// of zeros.
+bool is_written(int page_map, const char* begin) {
   constexpr std::uint64_t exclusively_mapped = std::uint64_t{1} << 56;
   std::uint64_t entries[huge_page / 4096];
   const std::size_t count = huge_page / page_bytes();
   const std::size_t first = reinterpret_cast<std::uintptr_t>(begin) / page_bytes();
   const ssize_t got = pread(page_map, entries, count * sizeof(*entries),
                             static_cast<off_t>(first * sizeof(*entries)));
-  return got == static_cast<ssize_t>(count * sizeof(*entries)) &&
-         std::all_of(entries, entries + count,
-                     [](std::uint64_t entry) { return (entry & exclusively_mapped) != 0; });
+  if (got != static_cast<ssize_t>(count * sizeof(*entries))) return false;
+  const auto is_missing = [](std::uint64_t entry) { return (entry & exclusively_mapped) == 0; };
+  return static_cast<std::size_t>(std::count_if(entries, entries + count, is_missing)) <=
+         count / 32;
 }
 
 /// This rank's share of memory if the kernel counts every mapping against it, used or not.
@@ -184,11 +186,9 @@ void Pages::expect_writes(char* pointer, std::size_t bytes) {
   const auto found = first_past(pointer);
   if (found == arrays_.end()) return;
   auto& [begin, array] = *found;
-  if (pointer < begin || pointer + bytes > begin + array.bytes || array.next_look == never) return;
-  if (bytes != array.bytes) return advise_inside(pointer, bytes, huge_page, MADV_HUGEPAGE);
-  // The huge pages at its ends are shared with its neighbours.
-  advise_inside(pointer - (huge_page - 1), bytes + 2 * (huge_page - 1), huge_page, MADV_HUGEPAGE);
-  array.next_look = never;
+  if (pointer < begin || pointer + bytes > begin + array.bytes || array.is_huge_inside) return;
+  advise_inside(pointer, bytes, huge_page, MADV_HUGEPAGE);
+  array.is_huge_inside = bytes == array.bytes;
 }
 
 void Pages::promote_if_due() {
@@ -211,13 +211,17 @@ void Pages::promote_if_due() {
   next_promotion_ = std::max(next, last_promotion_ + promotion_interval);
 }
 
+// An array shares the huge pages at its ends with its neighbours, which may never fill them.
 void Pages::look_at(char* pointer, Array& array, int page_map, Clock::time_point deadline) {
-  char* const first = align_up(pointer, huge_page);
-  for (; first + (array.looked_at + 1) * huge_page <= pointer + array.bytes; ++array.looked_at) {
-    if (Clock::now() > deadline) return;
+  char* const first = align_down(pointer, huge_page);
+  char* const end = pointer + array.bytes;
+  for (; first + array.looked_at * huge_page < end; ++array.looked_at) {
     char* const page = first + array.looked_at * huge_page;
-    if (!is_all_written(page_map, page)) {
-      array.has_gaps = true;
+    const bool is_inside = page >= pointer && page + huge_page <= end;
+    if (is_inside && array.is_huge_inside) continue;
+    if (Clock::now() > deadline) return;
+    if (!is_written(page_map, page)) {
+      array.has_gaps |= is_inside || deadline - array.born < 1s;
     } else if (madvise(page, huge_page, collapse_now) != 0) {
       // This lifts drop_pages()'s ban, and lets an older kernel collapse it in its own time.
       madvise(page, huge_page, MADV_HUGEPAGE);
@@ -227,6 +231,7 @@ void Pages::look_at(char* pointer, Array& array, int page_map, Clock::time_point
   // An array that stays sparse is looked at ever more seldom.
   const auto age = std::max<Clock::duration>(deadline - array.born, promotion_interval);
   array.next_look = array.has_gaps ? deadline + age : never;
+  array.is_huge_inside |= !array.has_gaps;
   array.looked_at = 0;
   array.has_gaps = false;
 }

@@ -44,7 +44,8 @@ class Pages {
     Clock::time_point born;
     Clock::time_point next_look;  ///< The end of time once it has all the huge pages that it can.
     std::size_t looked_at = 0;    ///< The huge pages that the present look has passed.
-    bool has_gaps = false;        ///< Whether one of those was not all written.
+    bool has_gaps = false;        ///< Whether one of those is worth another look.
+    bool is_huge_inside = false;  ///< Whether only the pages at its two ends need a look.
   };
 
   /// An array that was freed too soon for its placement to repay its page faults.

@@ -187,6 +187,20 @@ TEST_F(HugePages, ComeToWhatTheProgramFillsButNeverToASparseView) {
   EXPECT_LT(resident_bytes(), before + 28 * mib);
 }
 
+TEST_F(HugePages, ComeToTheEndsOfAViewOnlyOnceItsNeighboursAreWritten) {
+  const std::size_t resident = resident_bytes();
+  const std::size_t huge = huge_bytes();
+  std::vector<Bytes> neighbours, zeroed;
+  for (int k = 0; k != 8; ++k) {
+    neighbours.push_back(untouched(3 * mib));
+    zeroed.emplace_back("zeroed", 2 * mib + 100'000);
+  }
+  EXPECT_LT(resident_bytes(), resident + 19 * mib);
+  for (const Bytes& each : neighbours) std::memset(each.data(), 1, each.size());
+  // The process's alarm ends this if they never come.
+  for (; huge_bytes() < huge + 30 * mib; usleep(10'000)) cohort::fence();
+}
+
 TEST(NumaNodes, AreCountedWhateverTheirNumbers) {
   for (const char* one : {"", "0", "8", "252"}) EXPECT_FALSE(cohort::detail::lists_several(one));
   for (const char* more : {"0-1", "0,8", "2-3,6"}) EXPECT_TRUE(cohort::detail::lists_several(more));
