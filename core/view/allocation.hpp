@@ -57,7 +57,7 @@ void expect_writes([[maybe_unused]] void* begin, [[maybe_unused]] std::size_t by
 
 /// One of Cohort's memory spaces, and not a program's class that derives from one.
 template <class Memory>
-concept PooledSpace = std::is_same_v<typename Memory::impl_pooled_space, Memory>;
+concept BuiltInSpace = std::is_same_v<typename Memory::impl_pooled_space, Memory>;
 
 /// A memory space's allocate and deallocate may take a label or not.
 template <class Memory>
@@ -112,7 +112,7 @@ Allocation<Memory>::Allocation(std::string_view name, const Memory& memory, std:
   require_running("allocate View", name);
   bytes = size;
   if (size == 0) return;
-  const bool is_stricter = alignment > (PooledSpace<Memory> ? 64 : alignof(std::max_align_t));
+  const bool is_stricter = alignment > (BuiltInSpace<Memory> ? 64 : alignof(std::max_align_t));
   if (is_stricter) bytes_ += alignment;
   release_postponed();
   data = block_ = detail::allocate_in(memory_, label().c_str(), bytes_);
@@ -132,7 +132,7 @@ Allocation<Memory>::~Allocation() {
     if (destroy != nullptr) destroy(name, on_gpu, data, count);
     detail::deallocate_in(memory, name.c_str(), block, size);
   };
-  if ((PooledSpace<Memory> && destroy == nullptr) || wait_for_devices()) {
+  if ((BuiltInSpace<Memory> && destroy == nullptr) || wait_for_devices()) {
     release(memory_, label());
     return;
   }

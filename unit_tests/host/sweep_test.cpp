@@ -235,6 +235,7 @@ struct Passes final : cohort::detail::Recorder {
                 bool waits) override {
     if (host::Stage::can_be(job)) {
       all.emplace_back(label, job);
+      if (job.code->pattern == host::Pattern::reduce) run();
     } else {
       run();
       host::enqueue(instance, label, job, waits);
@@ -385,14 +386,19 @@ TEST_P(Sweep, AnOffsetViewIsFilledInItsOwnIndices) {
 TEST_P(Sweep, AKernelCanUseAnEarlierReductionsResult) {
   const Line x("x", size);
   const Total greatest("greatest");
-  cohort::sweep(Space(), 0, [&] {
-    set_to_index(x);
-    cohort::parallel_reduce(
-        Range(0, size), [=](int i, double& most) { most = std::max(most, x(i)); },
-        cohort::Max<double, cohort::HostSpace>(greatest));
-    cohort::parallel_for(Range(0, size), [=](int i) { x(i) -= greatest(); });
-  });
-  for (int i = 0; i != size; ++i) ASSERT_EQ(x(i), i - (size - 1));
+  const auto read_through = [&](auto result) {
+    greatest() = 0;
+    cohort::sweep(Space(), 0, [&] {
+      set_to_index(x);
+      cohort::parallel_reduce(
+          Range(0, size), [=](int i, double& most) { most = std::max(most, x(i)); },
+          cohort::Max<double, cohort::HostSpace>(greatest));
+      cohort::parallel_for(Range(0, size), [=](int i) { x(i) -= result(); });
+    });
+    for (int i = 0; i != size; ++i) ASSERT_EQ(x(i), i - (size - 1));
+  };
+  read_through(greatest);
+  read_through(Total(greatest.data()));
 }
 
 TEST_P(Sweep, AGeneratorGivesTheSameNumbers) {

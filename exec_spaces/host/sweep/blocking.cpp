@@ -134,8 +134,7 @@ Chain chain_of(std::span<const Stage> stages, std::int64_t reach) {
 /// finished.
 std::size_t unbroken(std::span<const Stage> stages) {
   for (std::size_t k = 1; k != stages.size(); ++k) {
-    const auto precedes = [&](const Stage& earlier) { return stages[k].must_follow(earlier); };
-    if (std::ranges::any_of(stages.first(k), precedes)) return k;
+    if (stages[k].must_follow(stages[k - 1])) return k;
   }
   return stages.size();
 }

@@ -36,7 +36,6 @@ struct Kernel {
   Job job;
   Plan plan;
   Launch launch;
-  std::size_t subtotals_offset = 0;  ///< In each thread's scratch.
 };
 
 /// A part is a rank's share of the work. Usually the thread of that rank runs it.
@@ -45,25 +44,20 @@ class Pass {
   Pass(const Instance::Hold& hold, std::span<const Stage> stages, std::int64_t reach,
        const Blocking& blocking)
       : workplace_(hold.workplace), workers_(hold.workers), reach_(reach), blocking_(blocking) {
-    std::size_t bytes = 0;
     for (const Stage& stage : stages) {
       const Kernel& kernel = kernels_.emplace_back(stage, workplace_, hold.first_key);
       axes_.emplace_back(kernel.job, kernel.step(blocking.grain));
-      bytes = std::max(bytes, kernel.plan.batch_bytes);
     }
-    for (Kernel& kernel : kernels_) {
-      kernel.subtotals_offset = std::exchange(bytes, bytes + kernel.plan.subtotal_bytes);
-    }
-    const ScratchSizes scratch{.pool_reduce = bytes};
+    const Plan& last = kernels_.back().plan;
+    const ScratchSizes scratch{.pool_reduce = last.batch_bytes + last.subtotal_bytes};
     if (!workplace_.scratch.holds(scratch)) workplace_.scratch.grow(scratch, workers_);
   }
 
   void run() {
     blocking_.is_shared ? share_blocks() : run_parts();
-    for (const Kernel& kernel : kernels_) {
-      if (!kernel.reduces()) continue;
-      kernel.job.code->consume(kernel.job, nullptr, subtotals(kernel, 0).finish(kernel.job));
-    }
+    const Kernel& last = kernels_.back();
+    if (last.reduces())
+      last.job.code->consume(last.job, nullptr, subtotals(last, 0).finish(last.job));
   }
 
  private:
@@ -86,7 +80,7 @@ class Pass {
     lean_ = std::max<std::int64_t>(border_at(early).horizon - early - reach_, 0);
     std::vector<Flag> has_left_border(static_cast<std::size_t>(parts()));
     fork([&](int part) { run_part(part, has_left_border); });
-    for (const Kernel& kernel : kernels_) gather_subtotals(kernel);
+    gather_subtotals(kernels_.back());
   }
 
   struct alignas(separate_lines) Flag {
@@ -96,7 +90,7 @@ class Pass {
   void run_part(int part, std::span<Flag> has_left_border) {
     const Border first = border_before(part);
     const Border last = border_before(part + 1);
-    for (std::size_t k = 0; k != kernels_.size(); ++k) start_subtotals(k, part, first.cuts[k]);
+    start_subtotals(kernels_.back(), part, first.cuts.back());
     // Releases what this part has written to the acquire in await().
     const auto tell_previous = [&] {
       has_left_border[part].word.store(1, std::memory_order_release);
@@ -122,7 +116,7 @@ class Pass {
 
   void share_blocks() {
     const Border last = border_at(no_index);
-    for (std::size_t k = 0; k != kernels_.size(); ++k) start_subtotals(k, 0, 0);
+    start_subtotals(kernels_.back(), 0, 0);
     for (Front front(axes_, reach_, border_at(-no_index), last); !front.is_done();) {
       front.advance(blocking_.block, [&](std::size_t k, std::uint64_t from, std::uint64_t to) {
         share_points(k, from, to);
@@ -137,7 +131,7 @@ class Pass {
       return std::min(from + pieces.start(static_cast<std::uint64_t>(part)) * step, to);
     };
     fork([&](int part) {
-      if (part != 0) start_subtotals(k, part, start(part));
+      if (part != 0) start_subtotals(kernels_[k], part, start(part));
       if (start(part) != start(part + 1)) run_points(k, part, start(part), start(part + 1));
     });
     gather_subtotals(kernels_[k]);
@@ -176,11 +170,10 @@ class Pass {
 
   Subtotals& subtotals(const Kernel& kernel, int part) const {
     return *reinterpret_cast<Subtotals*>(workplace_.scratch.pool_reduce(part) +
-                                         kernel.subtotals_offset);
+                                         kernel.plan.batch_bytes);
   }
 
-  void start_subtotals(std::size_t k, int part, std::uint64_t cut) const {
-    const Kernel& kernel = kernels_[k];
+  void start_subtotals(const Kernel& kernel, int part, std::uint64_t cut) const {
     if (kernel.reduces())
       subtotals(kernel, part).start(kernel.job, divide_up(cut, kernel.plan.leaf));
   }

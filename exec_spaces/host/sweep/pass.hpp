@@ -11,7 +11,8 @@ namespace cohort::detail::host {
 
 class Instance;
 
-/// Returns when all of `stages` have run, and their results are stored.
+/// Returns when all of `stages` have run, and any result is stored. Only the last may be a
+/// reduction.
 void run_pass(Instance& instance, std::string_view label, std::span<const Stage> stages,
               std::int64_t reach, const Blocking& blocking);
 

@@ -22,14 +22,6 @@ auto noting_views(Allocations& found, const Copy& copy) {
   return result;
 }
 
-Allocations results_of(const Job& job) {
-  Allocations found;
-  if (job.reduction == nullptr) return found;
-  const Copier& copier = job.code->reduction;
-  noting_views(found, [&] { return OwnedCopy(copier.copy(job.reduction), copier.drop); });
-  return found;
-}
-
 }  // namespace
 
 /// A dynamic schedule says that equal shares of the indices would not be equal work. A job
@@ -44,11 +36,7 @@ bool Stage::can_be(const Job& job) {
 }
 
 Stage::Stage(std::string_view label, const Job& job)
-    : results_(results_of(job)),
-      owned_(noting_views(arrays_, [&] { return OwnedJob(label, job); })) {
-  // The reduction was copied after the functor.
-  arrays_.resize(arrays_.size() - std::min(results_.size(), arrays_.size()));
-}
+    : owned_(noting_views(arrays_, [&] { return OwnedJob(label, job); })) {}
 
 void Stage::add_owner(const Tracker& owner) {
   owners_.push_back(noting_views(arrays_, [&] { return owner; }));
@@ -56,11 +44,9 @@ void Stage::add_owner(const Tracker& owner) {
 
 bool Stage::must_follow(const Stage& earlier) const {
   const Job& before = earlier.job();
-  if (job().rank != before.rank || job().left_is_fastest != before.left_is_fastest) return true;
-  if (before.code->pattern != Pattern::reduce) return false;
-  // A result is stored at the end. Where the Views do not tell, the kernel may read it.
-  return earlier.results_.empty() || arrays_.empty() ||
-         std::ranges::find_first_of(arrays_, earlier.results_) != arrays_.end();
+  // A result is stored at the end of its pass, and any later kernel may have a pointer to it.
+  return before.code->pattern == Pattern::reduce || job().rank != before.rank ||
+         job().left_is_fastest != before.left_is_fastest;
 }
 
 SlowAxis::SlowAxis(const Job& job, std::uint64_t step)

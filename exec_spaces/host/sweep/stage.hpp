@@ -26,8 +26,6 @@ class Stage {
   const Job& job() const { return owned_.job(); }
   /// What its Views refer to, once for each View. Raw pointers and unmanaged Views do not show.
   const Allocations& arrays() const { return arrays_; }
-  /// The same for a reduction's results.
-  const Allocations& results() const { return results_; }
 
   /// Whether the kernel has something for each rank, such as a generator. Its results may then
   /// depend on which rank runs a point, and when.
@@ -37,7 +35,6 @@ class Stage {
 
  private:
   Allocations arrays_;
-  Allocations results_;
   std::vector<Tracker> owners_;
   OwnedJob owned_;
 };
