@@ -9,8 +9,8 @@ namespace cohort::detail::host {
 
 template <class Walker, class Tag, class Functor>
 struct ForDriver {
-  COHORT_VECTORIZE_AT_O2 COHORT_INLINE_KERNEL static void work(const void* COHORT_RESTRICT shared,
-                                                               const Job& /*job*/, Share& share) {
+  COHORT_KERNEL_LOOP static void work(const void* COHORT_RESTRICT shared, const Job& /*job*/,
+                                      Share& share) {
     const auto& functor = functor_at<Functor>(shared);
     const Untagged<Tag, Functor> target{functor};
     while (share.next()) {

@@ -71,8 +71,8 @@ struct ReduceDriver {
   static constexpr Grouping grouping =
       Adapter::grouping == Grouping::lanes && !MayUseLanes ? Grouping::ordered : Adapter::grouping;
 
-  COHORT_VECTORIZE_AT_O2 COHORT_INLINE_KERNEL static void work(const void* COHORT_RESTRICT shared,
-                                                               const Job& job, Share& share) {
+  COHORT_KERNEL_LOOP static void work(const void* COHORT_RESTRICT shared, const Job& job,
+                                      Share& share) {
     const auto& functor = functor_at<Functor>(shared);
     const Operations values{functor, *static_cast<const Adapter*>(job.reduction)};
     while (share.next()) {

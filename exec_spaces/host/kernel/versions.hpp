@@ -16,6 +16,14 @@
 #define COHORT_VECTOR_POINTS 4
 #endif
 
+/// Marks the function that holds a kernel's loop. g++ could not inline a clone of it into the
+/// versions.
+#if COHORT_CAN_SPECULATE && !defined(__clang__)
+#define COHORT_KERNEL_LOOP COHORT_VECTORIZE_AT_O2 COHORT_INLINE_KERNEL __attribute__((noclone))
+#else
+#define COHORT_KERNEL_LOOP COHORT_VECTORIZE_AT_O2 COHORT_INLINE_KERNEL
+#endif
+
 namespace cohort::detail::host {
 
 /// When a kernel's plain version runs. It always does while traps are on.

@@ -23,19 +23,15 @@ COHORT_ALWAYS_INLINE void compile_callers_last() {
 #endif
 }
 
-/// How long a kernel's code is likely to be, judged by how much it captures. More copies of a long
-/// one would only make it slow to compile.
-enum class Length { brief, medium, large };
-
+/// A kernel that captures more than about four Views is long. To unroll its loop would gain little,
+/// and make it slow to compile.
 template <class Functor>
-inline constexpr Length length_of = sizeof(Functor) <= 160   ? Length::brief
-                                    : sizeof(Functor) <= 512 ? Length::medium
-                                                             : Length::large;
+inline constexpr bool is_brief = sizeof(Functor) <= 160;
 
-template <class Index, std::size_t Rank, bool LeftIsFastest, Length Kernel = Length::large>
+template <class Index, std::size_t Rank, bool LeftIsFastest, bool IsBrief = false>
 struct BoxWalker : Rows<Index, Rank, LeftIsFastest> {
-  static constexpr bool is_unrolled = Kernel != Length::large;
-  static constexpr bool has_short_loop = Rank > 1 && Kernel == Length::brief;
+  static constexpr bool is_unrolled = IsBrief;
+  static constexpr bool has_short_loop = Rank > 1 && IsBrief;
   COHORT_ALWAYS_INLINE static bool meets_short_rows() { return !is_speculative_version(); }
 
   COHORT_ALWAYS_INLINE explicit BoxWalker(const Share& share) : BoxWalker::Rows(share.axes) {
@@ -78,7 +74,7 @@ auto walker_type() {
     return std::type_identity<LeagueWalker<typename Policy::member_type>>();
   } else {
     return std::type_identity<BoxWalker<PolicyCounter<Policy, Functor, Tail>, Policy::rank,
-                                        Policy::impl_left_is_fastest, length_of<Functor>>>();
+                                        Policy::impl_left_is_fastest, is_brief<Functor>>>();
   }
 }
 
