@@ -66,8 +66,7 @@ struct ReduceDriver {
   using Operations = Values<Functor, Adapter>;
   using Index = typename Walker::index_type;
 
-  static constexpr bool has_loop_for_points =
-      length_of<Functor> == Length::brief && !is_league<Walker>;
+  static constexpr bool has_loop_for_points = is_brief<Functor> && !is_league<Walker>;
   static constexpr Grouping grouping =
       Adapter::grouping == Grouping::lanes && !MayUseLanes ? Grouping::ordered : Adapter::grouping;
 
