@@ -3,9 +3,11 @@
 #include <cohort/core/tools/hooks.hpp>
 #include <cohort/exec_spaces/graph/replay.hpp>
 #include <cohort/exec_spaces/host/kernel/team_member.hpp>
+#include <cohort/exec_spaces/host/schedule/single_run.hpp>
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <utility>
 
 namespace cohort::detail::host {
@@ -189,12 +191,18 @@ void Replay::run_slot(std::size_t index, int thread) {
 
   const std::int64_t start = is_timed_ ? now_ns() : 0;
   launch_in_graph = {LaunchCount::key_after(first_key_, slot.settled) >> rank_bits, kernel.label};
-  Launch launch(room.kernels, kernel.job, kernel.plan, LaunchCount::key_after(first_key_, index),
-                rank == 0);
-  if (slot.part.threads == 1) {
-    launch.run_alone(false);
-  } else {
-    launch.run_share({rank, slot.part.threads, round_ + static_cast<std::uint32_t>(index)});
+  const std::uint64_t key = LaunchCount::key_after(first_key_, index);
+  // One thread that stands in for several plays their ranks in turn, which takes a Launch.
+  const bool is_done = slot.part.threads == 1 && kernel.plan.pieces.count() == 1 &&
+                       SingleRun::attempt(kernel.job, room.kernels.scratch, key);
+  std::optional<Launch> launch;
+  if (!is_done) {
+    launch.emplace(room.kernels, kernel.job, kernel.plan, key, rank == 0);
+    if (slot.part.threads == 1) {
+      launch->run_alone(false);
+    } else {
+      launch->run_share({rank, slot.part.threads, round_ + static_cast<std::uint32_t>(index)});
+    }
   }
   if (is_timed_) report.ns[slot.kernel] = static_cast<float>(now_ns() - start);
 
@@ -210,7 +218,7 @@ void Replay::run_slot(std::size_t index, int thread) {
   // A thread that left its share undone because of this flag saw it before the barrier.
   if (room.kernels.has_failed.load(std::memory_order_relaxed)) throw Cancelled();
   if (rank != 0) return;
-  launch.deliver();
+  if (launch) launch->deliver();
   // Releases all that the part wrote to the acquire in await().
   if (slot.is_reported)
     report.slots_done.store(stamp(round_, index + 1), std::memory_order_release);

@@ -11,6 +11,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 namespace cohort::detail::host {
 
@@ -51,9 +52,9 @@ class SingleRun : Share {
 
   void work() {
     const struct Playing {
-      explicit Playing(std::uint64_t key) { rank_key = key; }
-      ~Playing() { rank_key = 0; }
-    } playing(key_);
+      std::uint64_t key_before;
+      ~Playing() { rank_key = key_before; }
+    } playing{std::exchange(rank_key, key_)};
     const Versions& versions = job_.code->work;
     const bool speculates = versions.speculative != versions.plain &&
                             leaves_.allow_speculation(job_) && !traps_are_on();
