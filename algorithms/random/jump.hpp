@@ -22,11 +22,22 @@ struct Jump {
   static const Jump& by_power_of_two(int exponent);
 
   COHORT_FUNCTION Engine operator()(Engine engine) const {
-    Engine sum{};
-    for (int k = 0; k != Engine::bits; ++k, engine.next()) {
-      if ((terms[k / 64] >> k % 64 & 1) != 0) sum ^= engine;
+    each<1>(&engine, &engine);
+    return engine;
+  }
+
+  /// Makes `Count` jumps at once, in vectors.
+  template <int Count>
+  COHORT_FUNCTION void each(const Engine* from, Engine* to) const {
+    Engine engines[Count], sums[Count] = {};
+    for (int i = 0; i != Count; ++i) engines[i] = from[i];
+    for (int k = 0; k != Engine::bits; ++k) {
+      if ((terms[k / 64] >> k % 64 & 1) != 0) {
+        for (int i = 0; i != Count; ++i) sums[i] ^= engines[i];
+      }
+      for (Engine& engine : engines) engine.next();
     }
-    return sum;
+    for (int i = 0; i != Count; ++i) to[i] = sums[i];
   }
 };
 

@@ -17,15 +17,29 @@ template <class Engine>
 struct StreamLanes {
   static constexpr int count = 16;
   /// Fewer steps in all do not repay the jumps.
-  static constexpr int fewest_steps = 4096;
+  static constexpr int fewest_steps = 1024;
 
   Engine engines[count];
 
   /// The parts have `steps` each, a power of two.
   StreamLanes(const Engine& first, std::uint64_t steps) : engines{first} {
-    const auto& jump = Jump<Engine>::by_power_of_two(cohort::countr_zero(steps));
-    for (int lane = 1; lane != count; ++lane) engines[lane] = jump(engines[lane - 1]);
+    double_up<1>(cohort::countr_zero(steps));
   }
+
+ private:
+  /// The first `Known` lanes jump over all their parts, which gives as many more.
+  template <int Known>
+  void double_up(int exponent) {
+    Jump<Engine>::by_power_of_two(exponent).template each<Known>(engines, engines + Known);
+    if constexpr (2 * Known != count) double_up<2 * Known>(exponent + 1);
+  }
+};
+
+/// An engine of one step, which another has already taken.
+struct TakenStep {
+  std::uint64_t bits;
+
+  COHORT_FUNCTION std::uint64_t next() const { return bits; }
 };
 
 /// The `n` draws from [start, end) that go to `out`.
@@ -50,9 +64,28 @@ struct Draws {
         first += own.write_in_lanes(engine, first, last);
       }))
     }
+    if constexpr (std::is_floating_point_v<T>) {
+      COHORT_IF_ON_HOST((engine = own.write_in_batches(engine, first, last); first = last;))
+    }
     Deviates<Engine> generator(engine);
     for (Position i = first; i < last; ++i) own.out[i] = own.draw(generator);
     return generator.impl_engine();
+  }
+
+  /// Takes the steps one by one, but turns them into numbers in vectors.
+  template <class Engine>
+  Engine write_in_batches(Engine engine, Position first, Position last) const {
+    constexpr Position batch = 64;
+    for (; first < last; first += batch) {
+      const Position count = cohort::min(batch, last - first);
+      TakenStep steps[batch];
+      for (Position k = 0; k != count; ++k) steps[k].bits = engine.next();
+      for (Position k = 0; k != count; ++k) {
+        Deviates<TakenStep> generator(steps[k]);
+        out[first + k] = draw(generator);
+      }
+    }
+    return engine;
   }
 
   /// Stores a power of two of draws, and returns how many.
