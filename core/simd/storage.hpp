@@ -201,8 +201,8 @@ COHORT_FORCEINLINE_FUNCTION S load(const Lane<S>* from) {
     return {packs::load<Half>(from), packs::load<Half>(from + width<Half>)};
   } else if constexpr (is_vector<S>) {
     S lanes = *reinterpret_cast<const typename Unaligned<S>::type*>(from);
-#if COHORT_REGISTER_BYTES == 32 && !defined(__clang__)
-    // With AVX2, g++ would load the vector again for some of its uses.
+#if COHORT_REGISTER_BYTES >= 32 && !defined(__clang__)
+    // With AVX, g++ would load the vector again for some of its uses.
     if constexpr (std::is_floating_point_v<Lane<S>>) asm("" : "+v"(lanes));
 #endif
     return lanes;
