@@ -12,17 +12,6 @@
 
 namespace cohort::detail::host {
 
-/// g++ is sure to inline a kernel into its loop only if it compiles the kernel first. It leaves to
-/// the end the callers of the template that it instantiated last, and that is often the kernel: a
-/// member template, or a function that calls one. This chain of empty functions is instantiated
-/// later still.
-template <int Depth = 40>
-COHORT_ALWAYS_INLINE void compile_callers_last() {
-#if defined(__OPTIMIZE__) && !defined(__clang__)
-  if constexpr (Depth != 0) compile_callers_last<Depth - 1>();
-#endif
-}
-
 /// A kernel that captures more than about four Views is long. To unroll its loop would gain little,
 /// and make it slow to compile.
 template <class Functor>
@@ -35,7 +24,6 @@ struct BoxWalker : Rows<Index, Rank, LeftIsFastest> {
   COHORT_ALWAYS_INLINE static bool meets_short_rows() { return !is_speculative_version(); }
 
   COHORT_ALWAYS_INLINE explicit BoxWalker(const Share& share) : BoxWalker::Rows(share.axes) {
-    compile_callers_last();
     this->seek(share.first, share.first);
   }
 };
@@ -96,8 +84,22 @@ template <class Functor>
 inline constexpr bool copied_per_thread =
     std::is_nothrow_copy_constructible_v<Functor> && sizeof(Functor) <= 1024;
 
+/// g++ is sure to inline a kernel into its loop only if it compiles the kernel first. It leaves to
+/// the end the callers of the template that it instantiated last, and that is often the kernel: a
+/// member template, or a function that calls one. This chain of empty functions is instantiated
+/// later still.
+template <int Depth = 40>
+COHORT_ALWAYS_INLINE void compile_callers_last() {
+#if defined(__OPTIMIZE__) && !defined(__clang__)
+  if constexpr (Depth != 0) compile_callers_last<Depth - 1>();
+#endif
+}
+
 template <class Functor>
 COHORT_ALWAYS_INLINE decltype(auto) functor_at(const void* shared) {
+  // A larger functor is a whole class of the program. Its kernels are long and stay scalar, and
+  // inlining them can take minutes.
+  if constexpr (sizeof(Functor) <= 1024) compile_callers_last();
   if constexpr (copied_per_thread<Functor>) {
     return borrowed_copy(*static_cast<const Functor*>(shared));
   } else {
