@@ -20,6 +20,9 @@ using namespace std::chrono_literals;
 constexpr std::size_t huge_page = large_block_bytes;
 constexpr auto never = Pages::Clock::time_point::max();
 constexpr auto promotion_interval = 10ms;
+/// The run's time over the time spent promoting. A program that streams through its arrays gains
+/// nothing from huge pages, so it must not notice that.
+constexpr int time_per_promoting = 64;
 
 /// MADV_COLLAPSE, which Linux has had since 6.1, and C libraries only since later.
 constexpr int collapse_now = 25;
@@ -161,7 +164,8 @@ void Pages::begin_array(char* pointer, std::size_t bytes, std::string_view label
   forget(pointer, bytes);
   arrays_.emplace(pointer, Array{bytes, now, now + promotion_interval});
   if (next_promotion_.load() == never) last_promotion_ = now;
-  next_promotion_ = std::min(next_promotion_.load(), now + promotion_interval);
+  next_promotion_ =
+      std::min(next_promotion_.load(), std::max(now + promotion_interval, pauses_until_));
 
   const auto is_alike = [&, hash = std::hash<std::string_view>()(label)](const Temporary& each) {
     return each.label_hash == hash || each.bytes == bytes;
@@ -195,9 +199,7 @@ void Pages::promote_if_due() {
   if (Clock::now() < next_promotion_.load()) return;
   const std::lock_guard lock(mutex_);
   const Clock::time_point start = Clock::now();
-  // Promoting a node's whole memory would take minutes. So it gets an eighth of the time until it
-  // has used half a second, and a 64th after that.
-  const auto allowed = (start - last_promotion_) / (time_promoting_ < 500ms ? 8 : 64);
+  const auto allowed = (start - last_promotion_) / time_per_promoting;
   const auto deadline = start + std::min<Clock::duration>(allowed, 100ms);
   const int page_map = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
   Clock::time_point next = never;
@@ -207,8 +209,10 @@ void Pages::promote_if_due() {
   }
   if (page_map >= 0) close(page_map);
   last_promotion_ = Clock::now();
-  time_promoting_ += last_promotion_ - start;
-  next_promotion_ = std::max(next, last_promotion_ + promotion_interval);
+  // One page may take longer than was allowed, and the pause makes up for that.
+  const auto pause = (last_promotion_ - start) * time_per_promoting;
+  pauses_until_ = last_promotion_ + std::max<Clock::duration>(pause, promotion_interval);
+  next_promotion_ = std::max(next, pauses_until_);
 }
 
 // An array shares the huge pages at its ends with its neighbours, which may never fill them.

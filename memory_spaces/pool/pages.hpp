@@ -75,7 +75,7 @@ class Pages {
 
   std::atomic<Clock::time_point> next_promotion_ = Clock::time_point::max();
   Clock::time_point last_promotion_ = Clock::now();
-  Clock::duration time_promoting_ = {};
+  Clock::time_point pauses_until_ = {};
 };
 
 }  // namespace cohort::detail

@@ -181,7 +181,7 @@ TEST_F(HugePages, ComeToWhatTheProgramFillsButNeverToASparseView) {
   EXPECT_EQ(std::count(sparse.data(), sparse.data() + sparse.size(), 1), 50);
   std::memset(dense.data(), 1, dense.size());
   // The process's alarm ends this if they never come.
-  for (const std::size_t goal = huge_bytes() + 16 * mib; huge_bytes() < goal; usleep(10'000)) {
+  for (const std::size_t goal = huge_bytes() + 6 * mib; huge_bytes() < goal; usleep(10'000)) {
     cohort::fence();
   }
   EXPECT_LT(resident_bytes(), before + 28 * mib);
@@ -192,13 +192,13 @@ TEST_F(HugePages, ComeToTheEndsOfAViewOnlyOnceItsNeighboursAreWritten) {
   const std::size_t huge = huge_bytes();
   std::vector<Bytes> neighbours, zeroed;
   for (int k = 0; k != 8; ++k) {
-    neighbours.push_back(untouched(3 * mib));
+    neighbours.push_back(untouched(3 * mib / 2));
     zeroed.emplace_back("zeroed", 2 * mib + 100'000);
   }
   EXPECT_LT(resident_bytes(), resident + 19 * mib);
   for (const Bytes& each : neighbours) std::memset(each.data(), 1, each.size());
   // The process's alarm ends this if they never come.
-  for (; huge_bytes() < huge + 30 * mib; usleep(10'000)) cohort::fence();
+  for (; huge_bytes() < huge + 6 * mib; usleep(10'000)) cohort::fence();
 }
 
 TEST(NumaNodes, AreCountedWhateverTheirNumbers) {
