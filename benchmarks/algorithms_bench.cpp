@@ -139,8 +139,8 @@ void fill_random(benchmark::State& state) {
 
 void fill_random_int(benchmark::State& state) {
   const Pool pool(1);
-  const Kokkos::View<int*> numbers("numbers", rows::size(state));
-  rows::time(state, [&] { Kokkos::fill_random(numbers, pool, 1000); });
+  const Kokkos::View<int*> numbers("numbers", state.range(0));
+  for ([[maybe_unused]] auto step : state) Kokkos::fill_random(numbers, pool, 1000);
 }
 
 double* draw_each(const Pool& pool, const Doubles& to) {
