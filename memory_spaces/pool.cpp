@@ -230,12 +230,16 @@ struct Pool::State {
   }
 
   /// Gives up what is idle beyond the bounds. However the free blocks lie, resident memory stays
-  /// within an eighth of the peak.
+  /// within a 32nd of the peak. A program whose blocks keep moving would pay for that with page
+  /// faults in every step, and gets an eighth.
   void shed(Session& session) {
     if (source) {
       const std::size_t limit = source->idle_limit(swing, most_idle);
-      const std::size_t most_resident = high_water_bytes + high_water_bytes / 8 + (1 << 20);
+      const std::size_t parts = shed_below_peak > high_water_bytes ? 8 : 32;
+      const std::size_t most_resident = high_water_bytes + high_water_bytes / parts + (1 << 20);
+      const std::size_t dirty = heap.dirty_bytes();
       heap.shed(limit, std::min(limit, most_resident - bytes_in_use));
+      if (bytes_in_use < high_water_bytes) shed_below_peak += dirty - heap.dirty_bytes();
     }
     heap.collect(session.surplus, source != nullptr);
   }
@@ -263,6 +267,7 @@ struct Pool::State {
   std::size_t high_water_bytes = 0;
   std::size_t low_water_bytes = 0;  ///< The least in use since the high-water mark was set.
   std::size_t swing = 0;            ///< The most that has been freed and then taken again.
+  std::size_t shed_below_peak = 0;  ///< Written bytes given back while no new peak was being set.
   std::size_t most_idle = 0;        ///< Upstream's answer, as of the latest large change.
   std::size_t wasted_bytes = 0;     ///< What unshared chunks in use have beyond their requests.
   std::list<Held> held{};           ///< Oldest first.
@@ -287,7 +292,7 @@ void Pool::start() {
     if (state_.source) return;
     state_.source = source;
     state_.low_water_bytes = state_.high_water_bytes = state_.bytes_in_use;
-    state_.swing = 0;
+    state_.swing = state_.shed_below_peak = 0;
     state_.shed(session);
   }
   push_teardown(state_.step_name.c_str(), [this] { stop(); });

@@ -85,6 +85,15 @@ TEST_F(HostPages, OnlyWhatIsTouchedIsResidentAndIdleMemoryGoesBack) {
   space.deallocate(pin, 100);
 }
 
+TEST_F(HostPages, AGrowingProgramKeepsLittleOfWhatItHasFreed) {
+  const std::size_t before = resident_bytes();
+  Bytes outgrown("outgrown", 6 * mib);
+  const Bytes pin("lies after it", 1);
+  outgrown = Bytes();
+  const Bytes grown("grown", 60 * mib);
+  EXPECT_LT(resident_bytes(), before + 64 * mib);
+}
+
 TEST_F(HostPages, WorksUnderALimitOnAddressSpace) {
   limit_address_space(400 * mib);
   std::vector<void*> blocks(10);
