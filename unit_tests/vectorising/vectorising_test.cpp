@@ -16,6 +16,24 @@
 #include <utility>
 #include <vector>
 
+template <int Terms>
+struct Sum {};
+
+/// As large programs write a kernel: a member template of a class with external linkage.
+template <class T>
+struct Solver {
+  const T* x;
+  T* y;
+
+  template <int Terms>
+  void operator()(Sum<Terms> /*tag*/, const int& i) const {
+    T total = 0;
+#pragma GCC unroll 8
+    for (int k = 0; k != Terms; ++k) total += x[i] > k ? sqrt(x[i] - k) : total / 2;
+    y[i] = total;
+  }
+};
+
 namespace {
 
 using Space = cohort::DefaultHostExecutionSpace;
@@ -134,26 +152,10 @@ TEST(Speculation, VectorisesRootsGuardedDivisionsFloorFminAndFmax) {
   EXPECT_EQ(std::fetestexcept(trapped), FE_INVALID | FE_DIVBYZERO);
 }
 
-template <int Terms>
-struct Sum {};
-
-/// As large programs write a kernel: a member template, too long for g++ to inline unasked.
-template <class T>
-struct Solver {
-  Numbers<T> x;
-  Numbers<T> y;
-
-  template <int Terms>
-  void operator()(Sum<Terms> /*tag*/, const int& i) const {
-    T total = 0;
-#pragma GCC unroll 8
-    for (int k = 0; k != Terms; ++k) total += x(i) > k ? sqrt(x(i) - k) : total / 2;
-    y(i) = total;
-  }
-};
-
 TEST(Speculation, VectorisesAKernelThatIsAMemberTemplate) {
-  const Solver<double> solver{around_zero(), Numbers<double>("y", count)};
+  const auto x = around_zero();
+  const Numbers<double> y("y", count);
+  const Solver<double> solver{x.data(), y.data()};
   std::feclearexcept(FE_ALL_EXCEPT);
   cohort::parallel_for(cohort::RangePolicy<cohort::Serial, Sum<8>>(0, count), solver);
   EXPECT_EQ(std::fetestexcept(trapped), FE_INVALID);
