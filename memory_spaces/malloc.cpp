@@ -5,8 +5,10 @@
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
+#include <iterator>
+#include <map>
 #include <string>
-#include <unordered_map>
 
 namespace cohort::detail {
 namespace {
@@ -20,7 +22,7 @@ struct Record {
 
 struct Ledger {
   ForkSafeMutex mutex;
-  std::unordered_map<void*, Record> records;
+  std::map<const void*, Record> records;
 
   /// Call with the lock held.
   auto find(const char* action, const RawSpace& space, void* pointer) {
@@ -43,6 +45,14 @@ Ledger& ledger() {
 }
 
 }  // namespace
+
+bool is_from_kokkos_malloc(const void* address) {
+  const std::lock_guard lock(ledger().mutex);
+  const auto next = ledger().records.upper_bound(address);
+  if (next == ledger().records.begin()) return false;
+  const auto& [begin, record] = *std::prev(next);
+  return std::less<const void*>()(address, static_cast<const char*>(begin) + record.bytes);
+}
 
 void* raw_malloc(const RawSpace& space, std::string_view label, std::size_t bytes) {
   const Record record{space.name, std::string(label), bytes};

@@ -252,6 +252,7 @@ T* allocate_elements(const Given& options, std::size_t count, Tracker& tracker) 
 
   auto& allocation = detail::allocate_block<Home>(options, count * sizeof(T), alignof(T), tracker);
   T* const elements = static_cast<T*>(allocation.data);
+  allocation.is_raw = Given::initialization == Initialization::none;
   if constexpr (Given::initialization == Initialization::sequential) {
     static_assert(host_reaches<Home>, "SequentialHostInit needs memory that the host can reach");
     if constexpr (!std::is_trivially_destructible_v<T>) {

@@ -305,10 +305,15 @@ void copy_views(const Space& space, const To& to, const From& from) {
   constexpr bool may_meet = !by_kernel || (Space::runs_on_host && reaches_all<Space, To, From>);
   constexpr bool always_flat = as_bytes && may_meet && To::rank() <= 1 &&
                                To::map_type::always_contiguous && From::map_type::always_contiguous;
-  const bool is_flat = as_bytes && same_strides && to.span_is_contiguous();
+  // Assigning would release what the old element holds, and raw memory has no old element.
+  constexpr bool as_bytes_if_raw = same_type && !std::is_trivially_destructible_v<T>;
+  const bool is_flat = same_strides && to.span_is_contiguous() &&
+                       (as_bytes || (as_bytes_if_raw && to.impl_track().is_raw(to.data())));
   if (always_flat || (is_flat && (may_meet || !detail::spans_meet(to, from)))) {
     const OwnLaunches own(detail::whole_view(to, from));
-    if constexpr (as_bytes) move_bytes<To, From>(space, to.data(), from.data(), bytes);
+    if constexpr (as_bytes || as_bytes_if_raw) {
+      move_bytes<To, From>(space, to.data(), from.data(), bytes);
+    }
   } else if constexpr (!always_flat) {
     detail::copy_sides(space, side_of<T>(to), side_of<typename From::const_value_type>(from),
                        to.size(), detail::spans_meet(to, from), to.impl_track().label());

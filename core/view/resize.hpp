@@ -84,6 +84,13 @@ void resize(const Option& option, View<D, P...>& view, Shape... shape) {
   if (!detail::needs_new_memory(view, layout)) return;
 
   const auto options = detail::options_to_replace(view, option);
+  using T = typename V::value_type;
+  if constexpr (decltype(options)::initialization == detail::Initialization::none &&
+                !std::is_trivially_destructible_v<T> && std::is_default_constructible_v<T> &&
+                detail::host_reaches<typename V::memory_space>) {
+    // The old elements will be destroyed, so the new ones must own what they hold.
+    if (view.impl_track().destroys_on_host()) return resize(SequentialHostInit, view, shape...);
+  }
   V resized(options, layout);
   detail::Geometry common = view.impl_map().geometry();
   for (std::size_t r = 0; r != V::rank(); ++r) {

@@ -34,6 +34,8 @@ class SharedAllocation {
   int gpu = any_gpu;
   /// Whether host code will destroy the elements, so that the Views inside them keep counts.
   bool destroys_on_host = false;
+  /// Whether it was allocated WithoutInitializing.
+  bool is_raw = false;
 
  private:
   int count_ = 1;
@@ -42,6 +44,9 @@ class SharedAllocation {
 
 /// True while a Borrowing lives on this thread.
 extern constinit thread_local bool borrowing;
+
+/// Whether `address` lies in a block from kokkos_malloc. memory_spaces/malloc.cpp defines this.
+bool is_from_kokkos_malloc(const void* address);
 
 /// A counted or borrowed reference to a SharedAllocation. Copies of a borrowed reference are
 /// borrowed too, so kernels copy Views and take subviews without writing to a shared count.
@@ -85,6 +90,10 @@ class Tracker {
   int gpu() const { return allocation() != nullptr ? allocation()->gpu : any_gpu; }
   bool destroys_on_host() const {
     return allocation() != nullptr && allocation()->destroys_on_host;
+  }
+  /// Whether Cohort gave out the memory at `data` with no objects in it, and will destroy none.
+  bool is_raw(const void* data) const {
+    return allocation() != nullptr ? allocation()->is_raw : is_from_kokkos_malloc(data);
   }
   COHORT_FUNCTION int use_count() const {
     int count = 0;

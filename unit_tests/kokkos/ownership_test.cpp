@@ -125,6 +125,53 @@ TEST(Filled, ElementsCountTheViewsInThem) {
   expect_fills_to_count<SharedSpace>();
 }
 
+/// Copies into `raw`, after filling it with bytes that no assignment could release.
+template <class Raw>
+void expect_a_copy_that_owns_nothing(const Raw& raw) {
+  using Bytes = View<unsigned char*, typename Raw::memory_space>;
+  deep_copy(Bytes(reinterpret_cast<unsigned char*>(raw.data()), 2 * sizeof(Holder)), 0x10);
+  const View<Holder*, SharedSpace> source(view_alloc("source", SequentialHostInit), 2);
+  source(1).numbers = Numbers("inner", 3);
+  deep_copy(raw, source);
+  EXPECT_EQ(source(1).numbers.use_count(), 1);
+  if constexpr (SpaceAccessibility<Host, typename Raw::memory_space>::accessible) {
+    EXPECT_EQ(raw(1).numbers, source(1).numbers);
+  }
+}
+
+template <class Memory>
+void expect_raw_memory_to_take_bytes() {
+  using Holders = View<Holder*, Memory>;
+  expect_a_copy_that_owns_nothing(Holders(view_alloc("raw", WithoutInitializing), 2));
+  auto* const block = static_cast<Holder*>(kokkos_malloc<Memory>(4 * sizeof(Holder)));
+  expect_a_copy_that_owns_nothing(Holders(block, 2));
+  expect_a_copy_that_owns_nothing(Holders(block + 2, 2));
+  kokkos_free<Memory>(block);
+}
+
+TEST(Filled, RawMemoryTakesTheBytesOfElements) {
+  expect_raw_memory_to_take_bytes<HostSpace>();
+  expect_raw_memory_to_take_bytes<SharedSpace>();
+}
+
+TEST(Filled, AProgramsOwnObjectsAreAssigned) {
+  const Numbers old("old", 1);
+  Holder from{Numbers("new", 1)};
+  Holder to{old};
+  deep_copy(View<Holder, HostSpace>(&to), View<Holder, HostSpace>(&from));
+  EXPECT_EQ(old.use_count(), 1);
+  EXPECT_EQ(from.numbers.use_count(), 2);
+}
+
+TEST(Filled, ElementsKeepTheirViewsThroughAResizeWithoutInitializing) {
+  const Numbers inner("inner", 1);
+  View<Holder*, HostSpace> all(view_alloc("all", SequentialHostInit), 2);
+  all(1).numbers = inner;
+  resize(WithoutInitializing, all, 5);
+  EXPECT_EQ(all(1).numbers, inner);
+  EXPECT_EQ(inner.use_count(), 2);
+}
+
 TEST(Filled, AValueMayBeLargerThanAStack) {
   using Large = Array<double, 1'500'000>;
   const View<Large*, Host> all(view_alloc("all", WithoutInitializing), 2);
