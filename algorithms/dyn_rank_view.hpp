@@ -49,6 +49,9 @@ concept SameElements =
 template <class T, class... Properties>
 class DynRankView : public detail::ViewWrapper<View<T*******, Properties...>> {
   using Base = detail::ViewWrapper<View<T*******, Properties...>>;
+  template <class U>
+  using Like = DynRankView<U, typename Base::array_layout, typename Base::device_type,
+                           typename Base::memory_traits>;
 
  public:
   using typename Base::array_layout;
@@ -57,12 +60,26 @@ class DynRankView : public detail::ViewWrapper<View<T*******, Properties...>> {
   using data_type = T;
   using const_data_type = const T;
   using non_const_data_type = std::remove_const_t<T>;
-  using const_type = DynRankView<const T, Properties...>;
-  using non_const_type = DynRankView<non_const_data_type, Properties...>;
+  using scalar_array_type = data_type;
+  using const_scalar_array_type = const_data_type;
+  using non_const_scalar_array_type = non_const_data_type;
+  using type = Like<T>;
+  using array_type = type;
+  using const_type = Like<const T>;
+  using non_const_type = Like<non_const_data_type>;
   using host_mirror_type = DynRankView<non_const_data_type, array_layout,
                                        typename view_type::host_mirror_type::device_type>;
   using HostMirror = host_mirror_type;
   using is_reshapable = void;
+
+  // mdspan's names.
+  using element_type = T;
+  using index_type = typename view_type::index_type;
+  using rank_type = typename view_type::rank_type;
+  using reference = reference_type;
+  using data_handle_type = typename view_type::data_handle_type;
+  using mapping_type = typename view_type::mapping_type;
+  using accessor_type = typename view_type::accessor_type;
 
   DynRankView() = default;
 
@@ -260,8 +277,8 @@ COHORT_FUNCTION constexpr unsigned rank(const DynRankView<T, P...>& view) {
 template <class T, class... P, detail::Slice... Slices>
 COHORT_FUNCTION auto subview(const DynRankView<T, P...>& source, Slices... slices) {
   using Traits = ViewTraits<T, P...>;
-  using Result =
-      DynRankView<T, LayoutStride, typename Traits::device_type, typename Traits::memory_traits>;
+  using Result = DynRankView<T, LayoutStride, typename Traits::device_type,
+                             detail::TraitsOfPart<typename Traits::memory_traits>>;
   if (sizeof...(Slices) < source.rank())
     detail::fail_anywhere("Give subview one slice for each dimension of the DynRankView");
   using Part = typename Result::view_type;

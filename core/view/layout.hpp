@@ -142,6 +142,14 @@ struct MemoryTraits {
   static constexpr bool is_aligned = (Flags & Aligned) != 0;
 };
 
+namespace detail {
+
+/// The traits of a part of a View, which may start at any element.
+template <class Whole>
+using TraitsOfPart = MemoryTraits<Whole::impl_value & ~unsigned(Aligned)>;
+
+}  // namespace detail
+
 using MemoryManaged = MemoryTraits<>;
 using MemoryUnmanaged = MemoryTraits<Unmanaged>;
 using MemoryRandomAccess = MemoryTraits<RandomAccess>;

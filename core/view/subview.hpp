@@ -156,7 +156,7 @@ COHORT_FUNCTION Result slice(const Source& source, const Slices&... slices);
 template <class Source, class... Slices>
 using Subview =
     typename detail::SubviewOf<typename Source::traits, std::remove_cvref_t<Slices>...>::
-        template type<typename Source::memory_traits>;
+        template type<detail::TraitsOfPart<typename Source::memory_traits>>;
 
 /// A View of part of `view` that shares its memory. An index drops a dimension, a pair keeps
 /// [first, second) of it, and ALL keeps all of it. The result is LayoutStride unless the slices'

@@ -48,6 +48,21 @@ inline constexpr std::size_t num_device_bits =
     detail::device_type_shift - detail::device_number_shift;
 inline constexpr std::size_t num_instance_bits = detail::device_number_shift;
 
+/// Fences that belong to no instance. Cohort reports only the first kind, as its copies use the
+/// program's own instances.
+enum SpecialSynchronizationCases : int {
+  GlobalDeviceSynchronization = 1,
+  DeepCopyResourceSynchronization = 2
+};
+
+/// What stands for the instance in the device id of such a fence.
+constexpr std::uint32_t int_for_synchronization_reason(SpecialSynchronizationCases reason) {
+  return reason == GlobalDeviceSynchronization ? 0 : (1U << detail::device_type_shift) - 1;
+}
+
+/// Instances are numbered from here.
+inline constexpr std::uint32_t NumReservedDeviceIDs = 1;
+
 constexpr DeviceType devicetype_from_uint32t(std::uint32_t type) {
   return type < std::uint32_t(DeviceType::Unknown) ? DeviceType(type) : DeviceType::Unknown;
 }

@@ -275,6 +275,8 @@ TEST(NoElements, IsStillAnAllocation) {
 #ifdef COHORT_ENABLE_MDSPAN
 TEST(DynRankView, HasThePartsOfAnMdspanOfRankSeven) {
   const Kokkos::DynRankView<int, Kokkos::HostSpace> table("table", 2, 3);
+  static_assert(std::is_same_v<decltype(table)::mapping_type, decltype(table.mapping())>);
+  static_assert(std::is_same_v<decltype(table)::accessor_type, decltype(table.accessor())>);
   table(1, 2) = 9;
   EXPECT_EQ(table.accessor().access(table.data_handle(), table.mapping()(1, 2, 0, 0, 0, 0, 0)), 9);
 }
@@ -284,6 +286,18 @@ TEST(NoElements, IsAnAllocationInAnyLayout) {
   EXPECT_TRUE(Padded("padded", 0, 2).is_allocated());
 }
 #endif
+
+using AlignedFloats =
+    Kokkos::DynRankView<float, Kokkos::LayoutLeft, Kokkos::Serial,
+                        Kokkos::MemoryTraits<Kokkos::Aligned | Kokkos::Unmanaged>>;
+static_assert(std::is_same_v<AlignedFloats::const_scalar_array_type, const float>);
+static_assert(std::is_same_v<AlignedFloats::const_type::non_const_type, AlignedFloats::type>);
+// A part may start at any element.
+static_assert(std::is_same_v<decltype(subview(AlignedFloats(), Kokkos::ALL))::memory_traits,
+                             Kokkos::MemoryUnmanaged>);
+static_assert(std::is_same_v<
+              Kokkos::Subview<Kokkos::View<int*, AlignedFloats::memory_traits>, int>::memory_traits,
+              Kokkos::MemoryUnmanaged>);
 
 TEST(DualView, TakesTheTypeOfASideForThatSide) {
   using Dual = Kokkos::DualView<int*, Space>;

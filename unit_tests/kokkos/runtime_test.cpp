@@ -214,6 +214,24 @@ TEST(Fences, WithoutALabelHaveKokkossNames) {
                                  HasSubstr("Unnamed Instance")));
 }
 
+TEST(Fences, ShowCallbacksWhetherTheyAreGlobal) {
+  const Kokkos::ScopeGuard guard;
+  heard.clear();
+  Tools::set_begin_fence_callback([](const char* /*name*/, uint32_t device, uint64_t* /*id*/) {
+    const uint32_t instance = Tools::identifier_from_devid(device).instance_id;
+    if (instance == Tools::int_for_synchronization_reason(Tools::GlobalDeviceSynchronization)) {
+      heard.emplace_back("global");
+    }
+    if (instance >= Tools::NumReservedDeviceIDs) heard.emplace_back("instance");
+  });
+  Kokkos::fence();
+  Kokkos::Serial().fence();
+  Kokkos::DefaultHostExecutionSpace().fence();
+  Kokkos::DefaultExecutionSpace().fence();
+  Tools::set_callbacks({});
+  EXPECT_THAT(heard, ElementsAre("global", "instance", "instance", "instance"));
+}
+
 TEST(Tuning, KeepsTheProposedValueAndSaysSo) {
   const Kokkos::ScopeGuard guard;
   testing::internal::CaptureStderr();
