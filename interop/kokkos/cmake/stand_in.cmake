@@ -1,5 +1,5 @@
 # Gives the prefix the files that builds look for in an installed Kokkos: its headers in include/, its
-# libraries, Makefile.kokkos and lib/cmake/Kokkos. stand_in_prefix.cmake.in installs them.
+# libraries, Makefile.kokkos, nvcc_wrapper and lib/cmake/Kokkos. stand_in_prefix.cmake.in installs them.
 
 add_library(cohort_kokkos_symbols STATIC symbols.cpp)
 target_link_libraries(cohort_kokkos_symbols PRIVATE cohort)
@@ -36,7 +36,7 @@ endforeach()
 
 cmake_path(APPEND includedir "$(cohort_prefix)" ${CMAKE_INSTALL_INCLUDEDIR})
 cmake_path(APPEND libdir "$(cohort_prefix)" ${CMAKE_INSTALL_LIBDIR})
-string(JOIN " " cflags ${kokkos_cflags} -I\${includedir} ${cflags})
+string(JOIN " " cflags ${kokkos_cflags} -I\${includedir} ${cflags} ${COHORT_NVCC_FLAGS})
 string(REPLACE "\${includedir}" "${includedir}" cflags "${cflags}")
 list(JOIN libs " " libs)
 list(JOIN DEVICES " " devices)
