@@ -234,9 +234,9 @@ template <class Data, class Layout = DefaultExecutionSpace::array_layout,
           class Duplication = detail::DefaultDuplication<Device>,
           class Contribution = detail::DefaultContribution<Device, Duplication>>
 class ScatterView {
-  static constexpr bool duplicated = std::is_same_v<Duplication, ScatterDuplicated>;
-  static_assert(!duplicated || Device::execution_space::runs_on_host,
-                "Only host spaces can duplicate");
+  static constexpr bool allocates = std::is_same_v<Duplication, ScatterDuplicated>;
+  /// A device has too many threads for a copy each. They share one, and must use atomics.
+  static constexpr bool duplicated = allocates && Device::execution_space::runs_on_host;
 
  public:
   using original_view_type = View<Data, Layout, Device>;
@@ -251,7 +251,7 @@ class ScatterView {
 
   template <class D, class... P>
   ScatterView(const execution_space& space, const View<D, P...>& original) : first_(original) {
-    if constexpr (duplicated) allocate(space, original.label(), first_.layout());
+    if constexpr (allocates) allocate(space, original.label(), first_.layout());
   }
   template <class D, class... P>
   ScatterView(const View<D, P...>& original) : ScatterView(home_of(original), original) {}
@@ -273,8 +273,9 @@ class ScatterView {
 
   template <class How = Contribution>
   COHORT_FUNCTION auto access() const {
-    return detail::ScatterAccess<original_view_type, Tokens, Op,
-                                 std::is_same_v<How, ScatterAtomic>>(first_, pitch_, tokens_);
+    constexpr bool atomically = std::is_same_v<How, ScatterAtomic> || (allocates && !duplicated);
+    return detail::ScatterAccess<original_view_type, Tokens, Op, atomically>(first_, pitch_,
+                                                                             tokens_);
   }
 
   /// The first copy. Contributing to it gathers the others there.

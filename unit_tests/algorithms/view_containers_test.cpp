@@ -110,6 +110,24 @@ TYPED_TEST(Containers, ScatterViewResizesWithOtherOperations) {
   EXPECT_EQ(download(least.subview()), Ints(4, INT32_MAX));
 }
 
+template <class Scatter>
+struct CountByParity {
+  Scatter scatter;
+  COHORT_FUNCTION void operator()(int i) const { scatter.access()(i % 2) += 1; }
+};
+
+TYPED_TEST(Containers, ADuplicatedScatterViewLeavesItsViewAloneUntilItContributes) {
+  const cohort::View<int*, TypeParam> counts("counts", 2);
+  cohort::deep_copy(counts, upload<TypeParam>(Ints{10, 20}));
+  const auto scatter = cohort::create_scatter_view<cohort::ScatterSum, cohort::ScatterDuplicated,
+                                                   cohort::ScatterNonAtomic>(counts);
+  cohort::parallel_for(cohort::RangePolicy<TypeParam>(0, 1001),
+                       CountByParity<decltype(scatter)>{scatter});
+  EXPECT_EQ(download(counts), (Ints{10, 20}));
+  cohort::contribute(counts, scatter);
+  EXPECT_EQ(download(counts), (Ints{511, 520}));
+}
+
 TEST(HostContainers, AScatterViewResetsWhateverFewElementsWereUsed) {
   for (const int size : {1, 2047, 2048, 4097, 3 * 4097, 50'001}) {
     const cohort::View<double*, Host> least("least", size);
