@@ -17,9 +17,9 @@ void refill(T* elements, std::size_t count, const T& value) {
   if constexpr (std::is_trivially_copyable_v<T> && std::is_default_constructible_v<T> &&
                 per_stretch > 1) {
     if (count >= 16 * per_stretch) {
-      T stretch[per_stretch];
-      for (T& each : stretch) each = value;
-      return detail::refill(elements, count * sizeof(T), stretch, sizeof stretch);
+      T copies[per_stretch];
+      for (T& each : copies) each = value;
+      return detail::refill(elements, count * sizeof(T), copies, sizeof copies);
     }
   }
   for (std::size_t i = 0; i != count; ++i) elements[i] = value;
