@@ -59,6 +59,18 @@ COHORT_FUNCTION auto layout_of(Extents... extents) {
   return layout;
 }
 
+/// With bounds checks, a View takes its run-time extents, or all its extents, or none.
+template <class V, class... Extents>
+COHORT_FUNCTION void check_extents([[maybe_unused]] const V& view, Extents... extents) {
+  [[maybe_unused]] const auto layout = layout_of<typename V::traits>(extents...);
+  COHORT_IF_ON_HOST((checked_bytes(view.impl_track().label(), view.impl_map().geometry(),
+                                   layout.dimension, sizeof(typename V::value_type));))
+  const std::size_t given = (0U + ... + (static_cast<std::size_t>(extents) != unspecified_extent));
+  if (given != 0 && given != V::traits::rank_dynamic && given != V::traits::rank) {
+    fail_anywhere("A View was given too many or too few extents. Give one for each * in its type.");
+  }
+}
+
 /// The extents of `view`, for a message.
 template <class V>
 Geometry extents_of(const V& view) {
@@ -193,7 +205,11 @@ class View : public ViewTraits<Data, Properties...> {
   }
   template <detail::Options Options, detail::IndexLike... Extents>
   explicit View(const Options& options, Extents... extents)
-      : View(options, detail::layout_of<traits>(extents...)) {}
+      : View(options, detail::layout_of<traits>(extents...)) {
+#ifdef COHORT_ENABLE_BOUNDS_CHECK
+    if constexpr (sizeof...(Extents) != 0) detail::check_extents(*this, extents...);
+#endif
+  }
 
   /// Allocates, with a label and then the extents or a layout.
   template <detail::Label Label, class... Shape>
@@ -205,7 +221,11 @@ class View : public ViewTraits<Data, Properties...> {
       : data_(data), map_(layout) {}
   template <detail::IndexLike... Extents>
   COHORT_FUNCTION explicit View(pointer_type data, Extents... extents)
-      : View(data, array_layout(detail::layout_of<traits>(extents...))) {}
+      : View(data, array_layout(detail::layout_of<traits>(extents...))) {
+#ifdef COHORT_ENABLE_BOUNDS_CHECK
+    if constexpr (sizeof...(Extents) != 0) detail::check_extents(*this, extents...);
+#endif
+  }
 
   template <detail::LayoutMapping Mapping>
   COHORT_FUNCTION View(pointer_type data, const Mapping& shape, const accessor_type& /*accessor*/)

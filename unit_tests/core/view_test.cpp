@@ -116,6 +116,16 @@ TEST(View, ConvertsOnlyWhenItFits) {
   EXPECT_ERROR("strides (3)", HostView<int*> column = subview(matrix, ALL, 1));
 }
 
+TEST(View, ChecksItsExtentsAgainstItsType) {
+  using Table = HostView<int** [5]>;
+  EXPECT_EQ(Table("table", 3, 4, 5).size(), Table("table", 3, 4).size());
+  EXPECT_EQ(Table("table").size(), 0U);
+  int elements[60];
+  EXPECT_ERROR("too few", Table("table", 3));
+  EXPECT_ERROR("too many", Table(&elements[0], 3, 4, 5, 1));
+  EXPECT_ERROR("fixes it at 5", Table(&elements[0], 3, 4, 6));
+}
+
 TEST(View, SubviewsKeepTheLayoutWhereTheyCan) {
   const HostView<int** [5], LayoutRight> view("view", 3, 4);
   const auto plane = subview(view, 1, ALL, ALL);
