@@ -83,14 +83,11 @@
 /// Inlines a kernel of any size into its loop, which compilers otherwise leave calling it for each
 /// point. g++ heeds this on the function with the loop, and clang on the one that makes the call.
 /// Device compilers inline by themselves, and clang 19 crashes on this in unoptimised HIP code.
-/// g++ would not inline a specialised copy of the loop into its versions, so it may make none.
 #ifndef COHORT_INLINE_KERNEL
 #if COHORT_DEVICE_PASS
 #define COHORT_INLINE_KERNEL
-#elif defined(__clang__) || defined(__CUDACC__) || defined(__NVCOMPILER)
-#define COHORT_INLINE_KERNEL __attribute__((flatten))
 #else
-#define COHORT_INLINE_KERNEL __attribute__((flatten, noclone))
+#define COHORT_INLINE_KERNEL __attribute__((flatten))
 #endif
 #endif
 
