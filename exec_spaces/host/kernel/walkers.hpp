@@ -17,6 +17,10 @@ namespace cohort::detail::host {
 template <class Functor>
 inline constexpr bool is_brief = sizeof(Functor) <= 160;
 
+/// Such a functor is a whole class of the program, whose kernels are mostly long and scalar.
+template <class Functor>
+inline constexpr bool is_large = sizeof(Functor) > 1024;
+
 template <class Index, std::size_t Rank, bool LeftIsFastest, bool IsBrief = false>
 struct BoxWalker : Rows<Index, Rank, LeftIsFastest> {
   static constexpr bool is_unrolled = IsBrief;
@@ -82,7 +86,7 @@ COHORT_ALWAYS_INLINE void walk(Walker& rows, std::uint64_t count, const Target& 
 /// heap.
 template <class Functor>
 inline constexpr bool copied_per_thread =
-    std::is_nothrow_copy_constructible_v<Functor> && sizeof(Functor) <= 1024;
+    std::is_nothrow_copy_constructible_v<Functor> && !is_large<Functor>;
 
 /// g++ is sure to inline a kernel into its loop only if it compiles the kernel first. It leaves to
 /// the end the callers of the template that it instantiated last, and that is often the kernel: a
@@ -97,9 +101,8 @@ COHORT_ALWAYS_INLINE void compile_callers_last() {
 
 template <class Functor>
 COHORT_ALWAYS_INLINE decltype(auto) functor_at(const void* shared) {
-  // A larger functor is a whole class of the program. Its kernels are long and stay scalar, and
-  // inlining them can take minutes.
-  if constexpr (sizeof(Functor) <= 1024) compile_callers_last();
+  // Inlining a large functor's kernels can take minutes, and gains nothing.
+  if constexpr (!is_large<Functor>) compile_callers_last();
   if constexpr (copied_per_thread<Functor>) {
     return borrowed_copy(*static_cast<const Functor*>(shared));
   } else {
