@@ -21,8 +21,8 @@ struct ForDriver {
 
   static constexpr PlainUse plain_use =
       Walker::has_short_loop ? PlainUse::short_rows : PlainUse::only_traps;
-  static constexpr Code code = {Pattern::for_each, versions_of<work, plain_use, is_large<Functor>>,
-                                copier_of<Functor>, copied_per_thread<Functor>};
+  static constexpr Code code = {Pattern::for_each, versions_of<work, plain_use>, copier_of<Functor>,
+                                copied_per_thread<Functor>};
 };
 
 }  // namespace cohort::detail::host

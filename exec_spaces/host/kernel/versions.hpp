@@ -38,7 +38,7 @@ enum class PlainUse {
 
 COHORT_ALWAYS_INLINE bool is_speculative_version() { return false; }
 
-template <Work work, PlainUse, bool IsLarge = false>
+template <Work work, PlainUse>
 inline constexpr Versions versions_of = {work, work, COHORT_VECTOR_POINTS};
 
 #else
@@ -64,50 +64,33 @@ __attribute__((flatten)) void plain(const void* COHORT_RESTRICT functor, const J
   work(functor, job, share);
 }
 
-template <Work work, PlainUse Use, bool IsLarge = false>
+template <Work work, PlainUse Use>
 inline constexpr Versions versions_of = {speculative<work>, plain<work>, COHORT_VECTOR_POINTS,
                                          Use == PlainUse::short_rows};
-template <Work work, bool IsLarge>
-inline constexpr Versions versions_of<work, PlainUse::always, IsLarge> = {plain<work>, plain<work>};
+template <Work work>
+inline constexpr Versions versions_of<work, PlainUse::always> = {plain<work>, plain<work>};
 
 #else
 
 // Below -O3, g++ leaves a kernel's inner loops, which keep it scalar. A build for debugging keeps
-// its own level.
+// its own level. g++'s usual register allocator would favour a functor's members, which it hoists
+// out of the loop over the points, at the expense of the kernel's inner loops.
 #if defined(NDEBUG) && defined(COHORT_ENABLE_VECTORIZER_FLAGS) && !defined(__OPTIMIZE_SIZE__)
-#define COHORT_SPECULATE(...) COHORT_OPTIMIZE("O3", __VA_ARGS__) COHORT_INLINE_KERNEL
+#define COHORT_SPECULATE COHORT_OPTIMIZE("O3", "no-trapping-math", "ira-algorithm=priority")
 #define COHORT_COMPILE_QUICKLY COHORT_OPTIMIZE("O2")
 #else
-#define COHORT_SPECULATE(...) COHORT_OPTIMIZE(__VA_ARGS__) COHORT_INLINE_KERNEL
+#define COHORT_SPECULATE COHORT_OPTIMIZE("no-trapping-math", "ira-algorithm=priority")
 #define COHORT_COMPILE_QUICKLY COHORT_VECTORIZE_AT_O2
 #endif
 
 /// g++ inlines code into a function with other floating-point options only under `flatten`, which
 /// is what COHORT_INLINE_KERNEL means.
 template <Work work>
-COHORT_SPECULATE("no-trapping-math")
-void speculative(const void* COHORT_RESTRICT functor, const Job& job, Share& share) {
+COHORT_SPECULATE COHORT_INLINE_KERNEL void speculative(const void* COHORT_RESTRICT functor,
+                                                       const Job& job, Share& share) {
   // A function without any arithmetic would take on the options of the first that it inlines.
   if (__builtin_constant_p(static_cast<double>(job.points) + 1)) asm("");
   work(functor, job, share);
-}
-
-/// A large functor has more members than there are registers. g++'s usual allocator then keeps them
-/// there, at the expense of the kernel's inner loops.
-template <Work work>
-COHORT_SPECULATE("no-trapping-math", "ira-algorithm=priority")
-void speculative_large(const void* COHORT_RESTRICT functor, const Job& job, Share& share) {
-  if (__builtin_constant_p(static_cast<double>(job.points) + 1)) asm("");
-  work(functor, job, share);
-}
-
-template <Work work, bool IsLarge>
-constexpr Work speculative_version() {
-  if constexpr (IsLarge) {
-    return speculative_large<work>;
-  } else {
-    return speculative<work>;
-  }
 }
 
 template <Work work>
@@ -116,15 +99,14 @@ COHORT_COMPILE_QUICKLY COHORT_INLINE_KERNEL void quick_to_compile(
   work(functor, job, share);
 }
 
-template <Work work, PlainUse Use, bool IsLarge = false>
-inline constexpr Versions versions_of = {speculative_version<work, IsLarge>(), work,
-                                         COHORT_VECTOR_POINTS, Use == PlainUse::short_rows};
-template <Work work, bool IsLarge>
-inline constexpr Versions versions_of<work, PlainUse::only_traps, IsLarge> = {
-    speculative_version<work, IsLarge>(), quick_to_compile<work>, COHORT_VECTOR_POINTS};
-template <Work work, bool IsLarge>
-inline constexpr Versions versions_of<work, PlainUse::always, IsLarge> = {work, work,
-                                                                          COHORT_VECTOR_POINTS};
+template <Work work, PlainUse Use>
+inline constexpr Versions versions_of = {speculative<work>, work, COHORT_VECTOR_POINTS,
+                                         Use == PlainUse::short_rows};
+template <Work work>
+inline constexpr Versions versions_of<work, PlainUse::only_traps> = {
+    speculative<work>, quick_to_compile<work>, COHORT_VECTOR_POINTS};
+template <Work work>
+inline constexpr Versions versions_of<work, PlainUse::always> = {work, work, COHORT_VECTOR_POINTS};
 
 #endif
 #endif
